@@ -1,0 +1,1 @@
+"""Teach a robot to see on an ordinary computer."""

@@ -1,0 +1,1 @@
+"""The values and conventions that every layer shares: boxes, pictures, results and errors."""

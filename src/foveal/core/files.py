@@ -1,0 +1,44 @@
+"""Finding, identifying and safely writing files."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is one that an operating system or editor left, not the user."""
+    return name.startswith(".") or name in {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+
+
+def walk(root: Path) -> Iterator[Path]:
+    """Every file under `root` but clutter, in a fixed order. Links are followed, except in a circle."""
+
+    def visit(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+        if (real := folder.resolve()) in ancestors:
+            return
+        with os.scandir(folder) as listing:
+            entries = sorted((entry.name, entry.is_dir()) for entry in listing if not is_clutter(entry.name))
+        for name, is_folder in entries:
+            yield from visit(folder / name, ancestors | {real}) if is_folder else [folder / name]
+
+    return visit(root, frozenset())
+
+
+def digest(path: Path) -> str:
+    """A name for a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write, then rename it to `path`, so that no reader ever meets half a file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,40 @@
+"""The record of a training run: written by training, shown by the report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Milestone:
+    """One validation during training. `seconds` count from the start of the command."""
+
+    seconds: float
+    step: int
+    epoch: float
+    losses: dict[str, float]
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """What a run was given, what it chose, and what came of it."""
+
+    name: str
+    task: str
+    model: str
+    data: str
+    classes: tuple[str, ...]
+    training_pictures: int
+    validation_pictures: int
+    validation_source: str
+    """Where the validation pictures came from, as a phrase: "the valid split"."""
+    choices: tuple[str, ...]
+    """Each automatic choice with its reason, as a sentence."""
+    problems: tuple[str, ...]
+    """Whatever was repaired or left out, as a sentence that names the file."""
+    machine: str
+    threshold: float
+    metrics: dict[str, float]
+    """The saved model's scores on the validation pictures."""
+    milestones: tuple[Milestone, ...]
+    seconds: dict[str, float]
+    """Wall-clock time by stage, in order."""

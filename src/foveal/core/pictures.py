@@ -1,0 +1,90 @@
+"""The one picture reader. Pictures are RGB bytes, upright, height x width x channel."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from foveal.core.errors import FovealError
+
+Picture: TypeAlias = NDArray[np.uint8]
+
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "AVIF")
+_QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+
+
+class Size(NamedTuple):
+    """An extent in pixels."""
+
+    width: int
+    height: int
+
+
+class UnreadablePicture(FovealError):
+    """A file that can't be decoded. Work on many pictures names it and goes on."""
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def picture_size(path: Path) -> Size:
+    """The upright size, from the header."""
+    with _opened(path) as image:
+        # The base class reads only the header's EXIF; PNG's override decodes the whole picture first.
+        turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+        turned = turned and image.format != "TIFF"  # Pillow gives a TIFF's size already upright
+        return Size(image.height, image.width) if turned else Size(image.width, image.height)
+
+
+def read_picture(path: Path, *, scale: float = 1.0) -> Picture:
+    """Decode a file. With a `scale` below 1, a JPEG may come back reduced, sooner, to no less than that."""
+    with _opened(path) as image:
+        image.draft(None, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _rgb(image)
+
+
+def as_picture(source: str | Path | Image.Image | NDArray[np.generic]) -> Picture:
+    """A picture from a path, a PIL image, or an array of RGB, RGBA or grey bytes."""
+    if isinstance(source, str | Path):
+        return read_picture(Path(source))
+    if isinstance(source, Image.Image):
+        return _rgb(ImageOps.exif_transpose(source))
+    if (
+        source.dtype != np.uint8
+        or source.ndim < 2
+        or source.shape[2:] not in {(), (3,), (4,)}
+        or not source.size
+    ):
+        raise FovealError(
+            "picture array",
+            f"found {source.dtype} of shape {source.shape}, expected uint8 of shape (height, width, 3)",
+            "Pass RGB bytes from 0 to 255",
+        )
+    return np.asarray(source, np.uint8) if source.shape[2:] == (3,) else _rgb(Image.fromarray(source))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            yield image
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UnreadablePicture(
+            path, f"can't be read as a picture ({cause})", "Replace or remove it"
+        ) from error
+
+
+def _rgb(image: Image.Image) -> Picture:
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -1,0 +1,85 @@
+"""What is in a picture, as labelled (`Objects`) and as predicted (`Detections`). Classes go by name."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foveal.core.boxes import Floats, area
+
+
+@dataclass(frozen=True, eq=False)
+class _LabelledBoxes:
+    """Parallel arrays with a row an object. Index with a mask, a slice or row numbers to take some."""
+
+    boxes: Floats
+    labels: NDArray[np.str_]
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            expected = (len(self), 4) if field.name == "boxes" else (len(self),)
+            if (found := getattr(self, field.name).shape) != expected:
+                raise ValueError(f"{field.name} has shape {found}, expected {expected}")
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Self:
+        return type(self)(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+
+@dataclass(frozen=True, eq=False)
+class Objects(_LabelledBoxes):
+    """The labelled objects of one picture.
+
+    `difficult` is VOC's flag and `crowd` is COCO's. `areas` puts objects in COCO's size ranges: it is
+    the area that the labels state, else the box's.
+    """
+
+    difficult: NDArray[np.bool_]
+    crowd: NDArray[np.bool_]
+    areas: Floats
+
+    @classmethod
+    def of(
+        cls,
+        boxes: ArrayLike = (),
+        labels: ArrayLike = (),
+        *,
+        difficult: ArrayLike | None = None,
+        crowd: ArrayLike | None = None,
+        areas: ArrayLike | None = None,
+    ) -> Self:
+        """Build from lists. With no arguments, a picture with nothing in it."""
+        corners = np.asarray(boxes, np.float64).reshape(-1, 4)
+        unset = np.zeros(len(corners), bool)
+        return cls(
+            corners,
+            np.asarray(labels, np.str_),
+            unset if difficult is None else np.asarray(difficult, bool),
+            unset if crowd is None else np.asarray(crowd, bool),
+            area(corners) if areas is None else np.asarray(areas, np.float64),
+        )
+
+    @property
+    def ignored(self) -> NDArray[np.bool_]:
+        """The objects that a model is neither asked to find nor blamed for finding."""
+        return self.difficult | self.crowd
+
+
+@dataclass(frozen=True, eq=False)
+class Detections(_LabelledBoxes):
+    """What a model found in one picture: `boxes` (N, 4), class names in `labels`, `scores` from 0 to 1."""
+
+    scores: Floats
+
+    @classmethod
+    def of(cls, boxes: ArrayLike = (), labels: ArrayLike = (), scores: ArrayLike = ()) -> Self:
+        """Build from lists. With no arguments, nothing found."""
+        corners = np.asarray(boxes, np.float64).reshape(-1, 4)
+        return cls(corners, np.asarray(labels, np.str_), np.asarray(scores, np.float64))
+
+    def above(self, threshold: float) -> Self:
+        """Those that score `threshold` or more."""
+        return self[self.scores >= threshold]
