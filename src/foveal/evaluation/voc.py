@@ -1,0 +1,31 @@
+"""The PASCAL VOC protocols.
+
+A box's far edge is exclusive, so plain IoU already counts pixels as the devkit's +1 does.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveal.core.results import Detections, Objects
+from foveal.evaluation.matching import MIN_IOU, ranked
+from foveal.evaluation.scores import RECALLS, ClassScore, Scores, count_objects
+
+
+def score_voc(
+    truth: Sequence[Objects], found: Sequence[Detections], *, eleven_point: bool, min_iou: float = MIN_IOU
+) -> Scores:
+    """AP as the mean precision at eleven recalls (2007), or as the area under the whole curve (2012)."""
+    labels, _, right = ranked(truth, found, min_iou=min_iou)
+    classes = {}
+    for name, objects in count_objects(truth).items():
+        hits = right[labels == name].cumsum()
+        recall = hits / objects
+        precision = np.append(hits / np.arange(1, len(hits) + 1), 0)  # 0 at any recall that is never reached
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        if eleven_point:
+            ap = envelope[np.searchsorted(recall, np.arange(11) / 10)].mean()
+        else:
+            ap = np.diff(recall, prepend=0) @ envelope[:-1]
+        classes[name] = ClassScore(float(ap), float(ap), objects, envelope[np.searchsorted(recall, RECALLS)])
+    return Scores.averaging(classes)

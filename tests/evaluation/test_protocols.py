@@ -1,0 +1,51 @@
+import pytest
+
+from foveal.core.results import Detections, Objects
+from foveal.evaluation.protocols import PROTOCOLS
+
+pytestmark = pytest.mark.parametrize("score", PROTOCOLS.values(), ids=PROTOCOLS.keys())
+
+PLAIN, FLAGGED, INSIDE_FLAGGED = [0, 0, 50, 50], [100, 100, 200, 200], [110, 110, 130, 130]
+
+
+@pytest.mark.parametrize(
+    ("flag", "boxes", "expected"),
+    [
+        ("difficult", [PLAIN], 1),
+        ("difficult", [FLAGGED, PLAIN], 1),
+        ("difficult", [INSIDE_FLAGGED, PLAIN], 0.5),
+        ("difficult", [FLAGGED], 0),
+        ("crowd", [PLAIN], 1),
+        ("crowd", [INSIDE_FLAGGED, INSIDE_FLAGGED, FLAGGED, PLAIN], 1),
+    ],
+)
+def test_flagged_objects_earn_neither_credit_nor_blame(score, flag, boxes, expected):
+    truth = Objects.of([PLAIN, FLAGGED], ["a", "a"], **{flag: [False, True]})
+    found = Detections.of(boxes, ["a"] * len(boxes), [0.9, 0.8, 0.7, 0.6][: len(boxes)])
+    scores = score([truth], [found])
+    assert (scores.metrics["map"], scores.metrics["map50"]) == pytest.approx((expected, expected))
+    assert scores.classes["a"].objects == 1
+
+
+def test_the_mean_is_over_classes_with_something_to_find(score, capfd):
+    truth = Objects.of([PLAIN, PLAIN, FLAGGED], ["found", "missed", "hard"], difficult=[0, 0, 1])
+    scores = score([truth], [Detections.of([PLAIN, PLAIN], ["absent", "found"], [0.9, 0.8])])
+    assert {name: each.ap for name, each in scores.classes.items()} == pytest.approx(
+        {"found": 1, "missed": 0}
+    )
+    assert scores.metrics["map"] == pytest.approx(0.5)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("truth", "found"),
+    [
+        ([Objects.of([PLAIN], ["a"])], [Detections.of()]),
+        ([Objects.of()], [Detections.of([PLAIN], ["a"], [0.9])]),
+        ([], []),
+    ],
+)
+def test_nothing_on_either_side_scores_zero(score, truth, found):
+    metrics = score(truth, found).metrics
+    assert metrics.keys() >= {"map", "map50"}
+    assert set(metrics.values()) == {0}
