@@ -1,0 +1,55 @@
+"""A world as one camera sees it: the picture, and labels that come from the same rays."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from foveal.core.boxes import from_xywh
+from foveal.core.camera import Camera
+from foveal.core.pictures import Picture
+from foveal.core.results import Objects
+from foveal.sim.shading import shade
+from foveal.sim.tracing import Hits, trace
+from foveal.sim.world import CLASSES, World
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    picture: Picture
+    depth_m: NDArray[np.float32]
+    """Along the optical axis, and 0 for sky."""
+    mask: NDArray[np.uint8]
+    """0 for background, else 1 + the index in `CLASSES`."""
+    instances: NDArray[np.int16]
+    """Each pixel's row in `objects`, and -1 for background."""
+    objects: Objects
+    """Every labelled thing with a visible pixel. Its box and its area are those of its visible pixels."""
+
+
+def render(world: World, camera: Camera) -> Frame:
+    return develop(world, camera, trace(world.things, camera))
+
+
+def develop(world: World, camera: Camera, hits: Hits) -> Frame:
+    """The frame for rays that are already traced."""
+    objects, things = visible(world, hits)
+    instance_of = np.full(len(world.things) + 1, -1, np.int16)
+    instance_of[things] = np.arange(len(things))
+    instances = instance_of[np.append(hits.solids.owners, -1)].take(hits.rows)
+    classes = np.array([*(1 + CLASSES.index(label) for label in objects.labels), 0], np.uint8)
+    return Frame(shade(world, camera, hits), hits.depth_m, classes.take(instances), instances, objects)
+
+
+def visible(world: World, hits: Hits) -> tuple[Objects, list[int]]:
+    """The labelled things that show, and the index of each in `world.things`."""
+    owners = np.append(hits.solids.owners, -1).astype(np.int16).take(hits.rows)
+    things, boxes, areas = [], [], []
+    for index, thing in enumerate(world.things):
+        if thing.label and (area := np.count_nonzero(shown := owners == index)):
+            things.append(index)
+            boxes.append(cv2.boundingRect(shown.view(np.uint8)))
+            areas.append(area)
+    corners = from_xywh(np.array(boxes, np.float64).reshape(-1, 4))
+    return Objects.of(corners, np.array([world.things[index].label for index in things]), areas=areas), things
