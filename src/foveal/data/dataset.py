@@ -1,8 +1,9 @@
 """The one representation that every format is read into."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
@@ -25,6 +26,9 @@ class Problem:
     path: str
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}"
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -36,3 +40,19 @@ class Dataset:
     classes: tuple[str, ...]
     splits: dict[str, tuple[Sample, ...]]
     problems: tuple[Problem, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """What is in the set and what is wrong with it, ready for JSON."""
+
+        def counts(samples: tuple[Sample, ...]) -> dict[str, Any]:
+            tally = Counter(label for sample in samples for label in sample.objects.labels.tolist())
+            by_class = {name: tally[name] for name in self.classes}
+            return {"images": len(samples), "objects": tally.total(), "by_class": by_class}
+
+        return {
+            "task": self.task,
+            "format": self.format,
+            "classes": list(self.classes),
+            "splits": {name: counts(samples) for name, samples in self.splits.items()},
+            "problems": [asdict(problem) for problem in self.problems],
+        }

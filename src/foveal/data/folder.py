@@ -1,0 +1,115 @@
+"""The files of a data set, found from the folder or label file that the user gives."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.core.files import is_clutter, walk
+from foveal.core.pictures import is_picture
+from foveal.data.findings import read_lines
+from foveal.data.labelling import Listing
+from foveal.data.naming import LAYOUT_FOLDERS, PICTURE_FOLDERS, is_split, role
+
+_CLASS_LIST_ROW = re.compile(r".*\s(-1|0|1)")
+
+
+class Folder:
+    """Labels come from within `scope`. Pictures may lie beside it, under `top`."""
+
+    def __init__(self, given: Path) -> None:
+        if not given.exists():
+            raise FovealError(given, "no such folder or file", "Give a data set's folder or its label file")
+        self.given = absolute(given)
+        self.scope = self.top = self.given if self.given.is_dir() else self.given.parent
+        self.pictures: dict[Path, None] = {}
+        self._files: dict[str, dict[Path, None]] = {}
+        self._beside: list[Path] = []
+        self.include(self.scope)
+        if not self.pictures:
+            self._look_around()
+        # A folder called `test` is a split only when it lies beside another.
+        for part in takewhile(lambda path: is_split(path.name), (self.top, *self.top.parents)):
+            if len({role(path.name) for path in children(part.parent) if is_split(path.name)}) > 1:
+                self.top = part.parent
+
+    def include(self, directory: Path) -> None:
+        """Count a directory's files as the set's."""
+        for path in walk(directory):
+            if is_picture(path):
+                self.pictures[path] = None
+            else:
+                self._files.setdefault(path.suffix.lower(), {})[path] = None
+
+    def files(self, *suffixes: str) -> list[Path]:
+        return [path for suffix in suffixes for path in self._files.get(suffix, ())]
+
+    def named_like_pictures(self, files: Iterable[Path]) -> list[Path]:
+        stems = {picture.stem.casefold() for picture in self.pictures}
+        return [path for path in files if stem(path.stem).casefold() in stems]
+
+    def enclosing(self) -> list[Path]:
+        """The directories above `scope` that are still the set's, as `pets` is for `pets/labels/train`."""
+        above = []
+        for directory in (self.scope, *self.scope.parents[:-1]):
+            is_part = directory.name.lower() in LAYOUT_FOLDERS or is_split(directory.name)
+            if not is_part and self.top not in directory.parents:
+                break
+            above.append(directory.parent)
+        return above
+
+    def listings(self) -> list[Listing]:
+        """The splits that text files list: those in `ImageSets/Main`, else any like `train.txt`."""
+        texts = [path for path in (*self.files(".txt"), *self._beside) if path.suffix == ".txt"]
+        listings = []
+        for path in texts:
+            if [part.lower() for part in path.parts[-3:-1]] == ["imagesets", "main"]:
+                lines = list(filter(None, read_lines(path)))
+                if "_" not in path.stem or not all(map(_CLASS_LIST_ROW.fullmatch, lines)):
+                    listings.append(Listing(path.stem, path, path.parents[2], lines))
+        if listings:
+            return listings
+        named = [path for path in texts if is_split(path.stem) and path.parents[1].name != "ImageSets"]
+        labels = self.named_like_pictures(named)
+        return [list_file(path.stem, path) for path in named if path not in labels]
+
+    def _look_around(self) -> None:
+        """Take pictures from the nearest directory above that has any, in the usual places only."""
+        for directory in self.scope.parents[:2]:
+            nearby = children(directory)
+            files = [path for path in nearby if path.is_file()]
+            if directory != self.scope.parent:
+                files = [path for path in files if not is_picture(path)]
+            for path in filter(Path.is_dir, nearby):
+                if path.name.lower() in {*PICTURE_FOLDERS, "imagesets"} or is_split(path.name):
+                    files += walk(path)
+            self.pictures = dict.fromkeys(filter(is_picture, files))
+            self._beside += [path for path in files if path.parent == directory or "ImageSets" in path.parts]
+            if self.pictures:
+                self.top = directory
+                return
+
+
+def absolute(path: Path) -> Path:
+    """The path without `..`. Links stay, since a linked picture's labels lie beside the link."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def children(directory: Path) -> list[Path]:
+    """What a directory holds, but clutter; nothing if it may not be listed."""
+    return sorted(path for path in directory.glob("*") if not is_clutter(path.name))
+
+
+def common_folder(files: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath(list({path.parent for path in files})))
+
+
+def list_file(split: str, path: Path) -> Listing:
+    return Listing(split, path, path.parent, list(filter(None, read_lines(path))))
+
+
+def stem(name: str) -> str:
+    """A name without a picture's suffix. Any other dot is part of the name."""
+    return name.rpartition(".")[0] if is_picture(Path(name)) else name

@@ -1,0 +1,118 @@
+"""COCO: a JSON file a split, with boxes as x, y, width and height."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from foveal.core.errors import FovealError
+from foveal.core.results import Objects
+from foveal.data.findings import Findings, parsing
+from foveal.data.folder import Folder
+from foveal.data.labelling import Entry, Labelling
+
+SUFFIXES: tuple[str, ...] = (".json",)
+EXPECTED = "a COCO .json file"
+
+_OTHER_TASKS = ("captions_", "image_info_", "panoptic_", "person_keypoints_", "stuff_")
+_REMEDY = "Correct it or export the labels again as COCO"
+
+
+def find(folder: Folder) -> list[Path]:
+    if folder.given.is_file():
+        return [folder.given]
+    files = [
+        path
+        for path in folder.files(".json")
+        if path.name.startswith(("instances_", "_annotations")) or b'"file_name"' in path.read_bytes()
+    ]
+    return [path for path in files if not path.name.startswith(_OTHER_TASKS)] or files
+
+
+def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
+    entries, classes = [], []
+    for path in files:
+        with findings.label_file():
+            labelling = _read_file(path, findings)
+            entries += labelling.entries
+            classes += labelling.classes
+    return Labelling(entries, classes)
+
+
+def _read_file(path: Path, findings: Findings) -> Labelling:
+    with parsing(path, "JSON"):
+        document = json.loads(path.read_bytes())
+    images = _by_id(path, _records(path, document, "images", "id", "file_name"), "images")
+    categories = _by_id(path, _records(path, document, "categories", "id", "name"), "categories")
+    annotations = _records(path, document, "annotations", "image_id", "category_id", "bbox")
+    names = {key: str(category["name"]).strip() for key, category in categories.items()}
+
+    rows: dict[str, list[tuple[Any, ...]]] = {key: [] for key in images}
+    for number, annotation in enumerate(annotations):
+        image, category = _id(annotation["image_id"]), _id(annotation["category_id"])
+        if not names.get(category):
+            cause = f"annotations[{number}] has category_id {category}, which has no name"
+            raise FovealError(path, cause, "Add it to `categories`")
+        try:
+            x, y, width, height = map(_finite, annotation["bbox"])
+            box = (x, y, x + width, y + height)
+            area = _finite(annotation.get("area") or 0) or (box[2] - x) * (box[3] - y)
+            crowd = bool(_finite(annotation.get("iscrowd") or 0))
+        except (TypeError, ValueError, OverflowError) as error:
+            found = {key: annotation[key] for key in ("bbox", "area", "iscrowd") if key in annotation}
+            cause = f"annotations[{number}] has {found}, expected numbers, four of them in `bbox`"
+            raise FovealError(path, cause, _REMEDY) from error
+        if image in rows:
+            rows[image].append((box, names[category], crowd, area))
+        else:
+            findings.warn(path, f"annotations[{number}] has the unknown image_id {image}, and is left out")
+
+    # Roboflow adds a category that only serves as the parent of the others.
+    parents = {str(each.get("supercategory")) for each in categories.values()}
+    used = {_id(annotation["category_id"]) for annotation in annotations}
+    classes = [
+        names[key]
+        for key in sorted(names, key=lambda key: (len(key), key))
+        if key in used or names[key] not in parents or categories[key].get("supercategory") == names[key]
+    ]
+    return Labelling([_entry(path, image, rows[key]) for key, image in images.items()], classes)
+
+
+def _entry(path: Path, image: dict[str, Any], rows: list[tuple[Any, ...]]) -> Entry:
+    boxes, labels, crowd, areas = zip(*rows, strict=True) if rows else ((),) * 4
+    try:
+        size = _finite(image["width"]), _finite(image["height"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        size = 0, 0
+    objects = Objects.of(boxes, labels, crowd=crowd, areas=areas)
+    return Entry(path, objects, picture=str(image["file_name"]), stated_size=size)
+
+
+def _records(path: Path, document: object, section: str, *keys: str) -> list[dict[str, Any]]:
+    records = document.get(section) if isinstance(document, dict) else None
+    if not isinstance(records, list):
+        raise FovealError(path, f"has no list of `{section}`", _REMEDY)
+    for number, record in enumerate(records):
+        for key in keys:
+            if not isinstance(record, dict) or record.get(key) is None:
+                raise FovealError(path, f"{section}[{number}] has no `{key}`", _REMEDY)
+    return records
+
+
+def _by_id(path: Path, records: list[dict[str, Any]], section: str) -> dict[str, dict[str, Any]]:
+    by_id: dict[str, dict[str, Any]] = {}
+    for record in records:
+        if by_id.setdefault(_id(record["id"]), record) != record:
+            raise FovealError(path, f"two {section} have the id {record['id']}", _REMEDY)
+    return by_id
+
+
+def _id(value: object) -> str:
+    """Exporters write one id as 7, 7.0 and "7", even within a file."""
+    return str(value).removesuffix(".0")
+
+
+def _finite(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(value)
+    return number

@@ -1,0 +1,72 @@
+"""Putting labels as written onto their picture: in its pixels, inside it, and with corners in order."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from foveal.core.boxes import Floats, area, clip
+from foveal.core.errors import FovealError
+from foveal.core.pictures import Size
+from foveal.core.results import Objects
+from foveal.data.findings import Findings
+from foveal.data.labelling import Entry
+
+_ROUNDING_PX = 0.5  # a box this far past the edge is an exporter's rounding, and not worth a warning
+_SLACK_PX = 2  # how far sizes may disagree and still be the same
+
+
+def repair(entry: Entry, picture: Path, size: Size, findings: Findings) -> Objects:
+    """The entry's objects in Foveal's convention. Raises if there is no telling where they belong."""
+    objects = entry.objects
+    if not len(objects):
+        return objects
+    scale = size if entry.fractions else _scale(entry, picture, size, findings)
+    written = objects.boxes * np.array(scale * 2)
+    ordered = np.sort(written.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    boxes = clip(ordered, width=size.width, height=size.height)
+    kept = area(boxes) > 0
+    if kept.all() and np.array_equal(boxes, objects.boxes):
+        return objects
+
+    sized = area(ordered) > 0
+    repairs = {
+        "a box of no size is dropped": ~sized,
+        "a box outside the picture is dropped": sized & ~kept,
+        "a box with swapped corners is put in order": kept & (ordered != written).any(axis=1),
+        "a box past the edge is clipped": kept & (np.abs(boxes - ordered) > _ROUNDING_PX).any(axis=1),
+    }
+    for message, rows in repairs.items():
+        for label in objects.labels[rows]:
+            findings.warn(entry.source, f"{message} ({label} in {picture.name})")
+    is_stated = objects.areas != area(objects.boxes)
+    areas = np.where(is_stated, objects.areas * math.prod(scale), area(boxes))
+    return replace(objects, boxes=boxes, areas=areas)[kept]
+
+
+def _scale(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple[float, float]:
+    """What turns the label file's pixels into the picture's."""
+    boxes = entry.objects.boxes
+    if boxes.max() <= 1 and (boxes % 1).any():
+        cause = f"the boxes of {picture.name} are fractions of its size, expected pixels"
+        raise FovealError(entry.source, cause, "Export the labels again")
+    width, height = stated = entry.stated_size
+    if min(stated) <= 0 or math.dist(stated, size) <= _SLACK_PX:
+        return 1, 1
+
+    found = f"gives {picture.name} as {width:g}x{height:g}, but upright it is {size.width}x{size.height}"
+    # Tools that show a photo upright often still record the size that it is stored in.
+    if _fit(boxes, size) and ((height, width) == size or not _fit(boxes, stated)):
+        findings.warn(entry.source, f"{found}; the boxes are taken as drawn on the upright picture")
+        return 1, 1
+    shrink = max(1, math.hypot(*size) / math.hypot(*stated))
+    if _fit(boxes, stated) and abs(height * size.width / width - size.height) <= _SLACK_PX * shrink:
+        findings.warn(entry.source, f"{found}; the boxes are scaled to match")
+        return size.width / width, size.height / height
+    remedy = "Label this picture again, or correct the size if the boxes are right"
+    raise FovealError(entry.source, f"{found}, so the boxes can't be placed", remedy)
+
+
+def _fit(boxes: Floats, size: tuple[float, float]) -> bool:
+    return bool((boxes <= np.array(size * 2) + _SLACK_PX).all())

@@ -1,0 +1,148 @@
+"""Choosing the pictures to evaluate on, and those to train and validate on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.data.dataset import Dataset, Problem, Sample
+from foveal.data.duplicates import identities
+from foveal.data.findings import Findings
+from foveal.data.holdout import classes_in, set_aside
+from foveal.data.naming import Role, is_split, role
+from foveal.data.reading import read_dataset
+
+_VALIDATION_SHARE = 0.15
+_MOST_SET_ASIDE = 400
+
+
+@dataclass(frozen=True)
+class TrainingSplit:
+    """What to learn from and what to validate on. Neither has a picture of the other's, or of test's."""
+
+    train: tuple[Sample, ...]
+    val: tuple[Sample, ...]
+    source: str
+    """Where `val` came from, as a phrase: "the valid split"."""
+    problems: tuple[Problem, ...]
+    """What this choice left out or noticed, beyond the data set's own problems."""
+
+
+def select_split(dataset: Dataset, name: str | None = None) -> tuple[str, tuple[Sample, ...]]:
+    """A split's name on disk and its pictures, by that name or a usual spelling; else test, val or all."""
+    names = _names(dataset, "test") or _names(dataset, "val") if name is None else _matching(dataset, name)
+    if names:
+        return "+".join(names), _union(dataset.splits[name] for name in names)
+    if name in (None, "all"):
+        return next(iter(dataset.splits)) if len(dataset.splits) == 1 else "all", _union(
+            dataset.splits.values()
+        )
+    raise FovealError(dataset.root, f"has no split named {name}", f"Choose from {', '.join(dataset.splits)}")
+
+
+def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingSplit:
+    """Divide a set for training. `val` is a split's name or another set's path."""
+    findings = Findings()
+    names = _names(dataset, "train") or _names(dataset, "trainval") or _names(dataset, None)
+    names = names or _names(dataset, "val")
+    if not names:
+        raise FovealError(dataset.root, "has only a test split", "Give a set that has training pictures")
+    train, test = _union(dataset.splits[name] for name in names), with_role(dataset, "test")
+    if val is None:
+        held, source = with_role(dataset, "val"), f"the {'+'.join(_names(dataset, 'val'))} split"
+    else:
+        held, source, other_test = _given_validation(dataset, val, findings)
+        test += other_test
+
+    # VOC's own protocol learns from all of trainval, of which val is half.
+    borrow = val is None and bool(test and _names(dataset, "trainval")) and len(held) > _MOST_SET_ASIDE
+    if borrow:
+        train = with_role(dataset, "train", "val", "trainval")
+    identity = identities((*train, *held, *test))
+    train = _without(train, test, "test", identity, findings)
+    held = _without(held, test, "test", identity, findings)
+    if val is not None and not classes_in(held):
+        raise FovealError(val, "has no labelled object outside the test split", "Validate on other pictures")
+
+    held_identities = {identity[sample.path] for sample in held}
+    if not borrow and classes_in(held) and any(identity[each.path] not in held_identities for each in train):
+        if role(names[0]) != "train":  # such a split is expected to hold the validation pictures
+            train = _apart(train, {sample.path for sample in held})[0]
+        train = _without(train, held, "validation", identity, findings)
+    else:
+        share = min(max(1, round(len(train) * _VALIDATION_SHARE)), _MOST_SET_ASIDE)
+        count, among, origin = (_MOST_SET_ASIDE, held, source) if borrow else (share, train, "+".join(names))
+        train, held = _apart(train, set_aside(train, count, identity, among))
+        source = f"{len(held)} picture{'s' * (len(held) != 1)} set aside from {origin}"
+    if not classes_in(train):
+        cause = "has no labelled object to learn from outside validation and test"
+        raise FovealError(dataset.root, cause, "Label some training pictures")
+    if not held:
+        held, source = train, "the training pictures themselves"
+        findings.warn(
+            dataset.root, "has too few pictures to set any aside, so validation scores are too high"
+        )
+    for name in sorted(classes_in(held) - classes_in(train)):
+        findings.warn(dataset.root, f"the class {name} is in validation but not in training")
+    return TrainingSplit(train, held, source, tuple(dict.fromkeys(findings.problems)))
+
+
+def with_role(dataset: Dataset, *roles: Role | None) -> tuple[Sample, ...]:
+    """The pictures of every split that serves one of these purposes, each once."""
+    return _union(dataset.splits[name] for name in _names(dataset, *roles))
+
+
+def _given_validation(
+    dataset: Dataset, val: str | Path, findings: Findings
+) -> tuple[tuple[Sample, ...], str, tuple[Sample, ...]]:
+    """The pictures that the user asks for, a phrase for them, and the test pictures of their set."""
+    refusal = FovealError(val, "is a test split, which training never sees", "Validate on other pictures")
+    is_name = isinstance(val, str) and Path(val).name == val and _matching(dataset, val)
+    if is_name or not Path(val).exists():
+        if len(Path(val).parts) > 1:
+            raise FovealError(val, "no such folder or file", "Give a split's name or a data set's path")
+        name, samples = select_split(dataset, str(val))
+        if role(name) == "test":
+            raise refusal
+        return samples, f"the {name} split", ()
+    other = read_dataset(val)
+    findings.problems += other.problems
+    samples = with_role(other, "val") or with_role(other, "train", "trainval", None)
+    if not samples:
+        raise refusal
+    return samples, f"the pictures in {val}", with_role(other, "test")
+
+
+def _names(dataset: Dataset, *roles: Role | None) -> list[str]:
+    return [name for name in dataset.splits if role(name) in roles]
+
+
+def _matching(dataset: Dataset, name: str) -> list[str]:
+    if name in dataset.splits:
+        return [name]
+    same = [split for split in dataset.splits if split.casefold() == name.casefold()]
+    return same or (_names(dataset, role(name)) if is_split(name) else [])
+
+
+def _union(splits: Iterable[Sequence[Sample]]) -> tuple[Sample, ...]:
+    return tuple({sample.path: sample for samples in splits for sample in samples}.values())
+
+
+def _apart(samples: Sequence[Sample], paths: set[Path]) -> tuple[tuple[Sample, ...], tuple[Sample, ...]]:
+    """The samples that are not among `paths`, and those that are."""
+    return tuple(s for s in samples if s.path not in paths), tuple(s for s in samples if s.path in paths)
+
+
+def _without(
+    samples: Sequence[Sample],
+    others: Sequence[Sample],
+    purpose: str,
+    identity: Mapping[Path, str],
+    findings: Findings,
+) -> tuple[Sample, ...]:
+    twins = {identity[other.path]: other.path for other in others}
+    kept, shared = _apart(samples, {sample.path for sample in samples if identity[sample.path] in twins})
+    for sample in shared:
+        twin = twins[identity[sample.path]]
+        findings.warn(sample.path, f"is also a {purpose} picture ({twin}), and is used only as that")
+    return kept
