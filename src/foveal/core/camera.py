@@ -61,8 +61,8 @@ class Camera:
     """Maps world points to pixels and back.
 
     >>> camera = Camera(Intrinsics(Size(640, 480), focal_px=500), Pose((0, 0, 1.5)))
-    >>> camera.unproject([320, 315], depth_m=10).round(6).tolist()
-    [10.0, 0.0, 0.0]
+    >>> camera.unproject([220, 290], depth_m=10).round(6).tolist()
+    [10.0, 2.0, 0.5]
     """
 
     intrinsics: Intrinsics

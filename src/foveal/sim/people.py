@@ -7,6 +7,7 @@ from foveal.core.camera import Vector
 from foveal.sim.world import PERSON, TARGET, Colour, Material, Shape, Solid, Thing
 
 _MODEL_HEIGHT_M = 1.75  # the lengths below are those of a person this tall
+_DARK = Material((34, 30, 30))
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Outfit:
     trousers: Material
     cap: Material | None = None
     backpack: Material | None = None
-    shoes: Material = Material((40, 36, 36))
+    shoes: Material = _DARK
     short_sleeves: bool = False
     shorts: bool = False
 
@@ -66,12 +67,12 @@ class Person:
 
 
 def _head(person: Person) -> list[Solid]:
-    skin, hair, eye = Material(person.skin), Material(person.hair), Material((28, 22, 22))
+    skin, hair = Material(person.skin), Material(person.hair)
     parts = [
         Solid(Shape.CYLINDER, (0, 0, 0.58), (0.048, 0.048, 0.05), skin),
         Solid(Shape.BALL, (0.015, 0, 0.705), (0.1, 0.088, 0.12), skin),
         Solid(Shape.BALL, (0.112, 0, 0.69), (0.018, 0.015, 0.024), skin),
-        *(Solid(Shape.BALL, (0.1, y, 0.72), (0.011, 0.014, 0.011), eye) for y in (0.036, -0.036)),
+        *(Solid(Shape.BALL, (0.1, y, 0.72), (0.011, 0.014, 0.011), _DARK) for y in (0.036, -0.036)),
         Solid(Shape.BALL, (-0.012, 0, 0.735), (0.112, 0.097, 0.098), hair, pitch=-0.6),
     ]
     if person.long_hair:

@@ -120,10 +120,11 @@ def bench(rng: Random) -> Solids:
 
 def car(rng: Random) -> Solids:
     paint, tyre, quarter = Material(rng.choice(_PAINTS)), Material((32, 32, 34)), math.pi / 2
-    axles = (
-        Solid(Shape.CYLINDER, (x, 0, 0.32), half_m, material, roll=quarter)
+    wheels = (
+        Solid(Shape.CYLINDER, (x, y, 0.32), half_m, material, roll=quarter)
         for x in (1.2, -1.2)
-        for half_m, material in (((0.32, 0.32, 0.86), tyre), ((0.18, 0.18, 0.87), Material((190, 192, 196))))
+        for y in (0.74, -0.74)
+        for half_m, material in (((0.32, 0.32, 0.12), tyre), ((0.18, 0.18, 0.13), Material((190, 192, 196))))
     )
     lights = (
         Solid(Shape.BOX, (0.01, y, 0.68), (1.93, 0.15, 0.06), Material((250, 236, 190)))
@@ -135,7 +136,7 @@ def car(rng: Random) -> Solids:
         Solid(Shape.CYLINDER, (-0.25, 0, 0.82), (1.3, 0.6, 0.72), _GLASS, roll=quarter),
         Solid(Shape.CYLINDER, (-0.3, 0, 1.36), (0.72, 0.08, 0.74), paint, roll=quarter),
         Solid(Shape.BOX, (-0.3, 0, 1.1), (0.06, 0.74, 0.28), paint),
-        *axles,
+        *wheels,
         *lights,
     )
 

@@ -1,7 +1,7 @@
 """Seeded scenes: a street, a square or a park, furnished where one camera looks."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -14,11 +14,11 @@ from foveal.sim.tracing import Hits, trace
 from foveal.sim.wardrobe import random_stranger
 from foveal.sim.world import Daylight, Ground, Material, Pattern, Thing, World
 
-DEFAULT_SIZE = Size(448, 336)
+_DEFAULT_SIZE = Size(448, 336)
 _TARGET_SHARE = 0.85
 
 # A whole person covers about 0.15 of their height squared. One who shows less than these is a sliver.
-_LEAST_AREA, _LEAST_HEIGHT = 0.07, 0.55
+_LEAST_AREA, _LEAST_HEIGHT = 0.09, 0.55
 
 _LAWNS = (
     Material((84, 130, 56), Pattern.GRASS, (128, 152, 70), 5.0),
@@ -37,8 +37,8 @@ _KERB = Material((206, 204, 198), Pattern.GRIT, (170, 168, 164), 2.0)
 
 _NOON = Daylight()
 _EVENING = Daylight(
-    sunlight=(0.86, 0.62, 0.34),
-    skylight=(0.6, 0.58, 0.68),
+    sunlight=(0.84, 0.64, 0.36),
+    skylight=(0.7, 0.69, 0.76),
     zenith=(84, 112, 180),
     horizon=(250, 204, 158),
     cloud=(255, 214, 190),
@@ -53,7 +53,7 @@ _OVERCAST = Daylight(
 )
 
 
-def random_frame(seed: int, size: Size = DEFAULT_SIZE) -> Frame:
+def random_frame(seed: int, size: Size = _DEFAULT_SIZE) -> Frame:
     """The labelled frame of one scene. A person who would show only as a sliver is taken out of the world."""
     world, camera = random_scene(seed, size)
     while slivers := _slivers(world, camera, hits := trace(world.things, camera)):
@@ -63,7 +63,8 @@ def random_frame(seed: int, size: Size = DEFAULT_SIZE) -> Frame:
     return develop(world, camera, hits)
 
 
-def random_scene(seed: int, size: Size = DEFAULT_SIZE) -> tuple[World, Camera]:
+def random_scene(seed: int, size: Size = _DEFAULT_SIZE) -> tuple[World, Camera]:
+    """A world and the camera that it is furnished for."""
     rng = Random(str(seed))  # as an integer, a seed would give the same scene as its negative
     ground, setback_m = _ground(rng)
     camera = _camera(rng, size)
@@ -130,7 +131,7 @@ def _daylight(rng: Random) -> Daylight:
     light, elevation, cover = rng.choices(
         (
             (_NOON, (0.6, 1.15), (0.05, 0.5)),
-            (_EVENING, (0.3, 0.5), (0.1, 0.5)),
+            (_EVENING, (0.35, 0.55), (0.1, 0.5)),
             (_OVERCAST, (0.7, 1.2), (0.4, 0.7)),
         ),
         weights=(6, 2.5, 1.5),
@@ -157,9 +158,7 @@ def _crowd(rng: Random, site: _Site) -> Iterator[Thing]:
 def _clutter(rng: Random, site: _Site, ground: Ground) -> Iterator[Thing]:
     is_street = _ASPHALT in ground.materials
     off_road, lawn = (3.9 if is_street else 1.2, math.inf), (ground.edges_m[-1] + 0.7, math.inf)
-    kinds: tuple[
-        tuple[Callable[[Random], props.Solids], int, float, float, float, tuple[float, float]], ...
-    ] = (
+    kinds = (
         # prop, most, radius, nearest, farthest, distance from the middle of the way
         (props.car, 2 if is_street else 0, 2.1, 9, 35, (1.4, 2.2)),
         (props.tree, 6, 1.3, 11, 55, lawn),

@@ -20,7 +20,7 @@ _SUBTEXEL_BITS = 4
 
 
 def sunlit(world: World, camera: Camera, hits: Hits, points_m: Floats, sun: Floats) -> Floats:
-    """1 in the sun and 0 in shade, with soft edges, for the point that each pixel sees: (3, H, W) -> (H, W)."""
+    """1 in the sun and 0 in shade, with soft edges, for each pixel's point: (3, H, W) -> (H, W)."""
     ahead = _AHEAD_M * np.array([math.cos(camera.pose.yaw), math.sin(camera.pose.yaw)])
     to_map = np.column_stack([np.eye(2), -sun[:2] / sun[2]]) * _TEXELS_A_METRE
     offset = _TEXELS / 2 - (camera.pose.position_m[:2] + ahead) * _TEXELS_A_METRE
@@ -33,9 +33,9 @@ def sunlit(world: World, camera: Camera, hits: Hits, points_m: Floats, sun: Floa
     for row in sorted(np.flatnonzero(on_map), key=ranks.__getitem__):
         cv2.fillConvexPoly(shade, cv2.convexHull(outlines[row]), (int(ranks[row]),), shift=_SUBTEXEL_BITS)
 
-    across, down = np.tensordot(to_map.astype(np.float32), points_m, 1) + np.float32(offset)[:, None, None]
+    across, down = np.einsum("ij,jhw->ihw", to_map.astype(np.float32), points_m)
     own = np.append(ranks, 0).astype(np.uint8).take(hits.rows)
-    lit = cv2.remap(shade, across, down, cv2.INTER_NEAREST) <= own
+    lit = cv2.remap(shade, across + float(offset[0]), down + float(offset[1]), cv2.INTER_NEAREST) <= own
     return np.asarray(cv2.GaussianBlur(lit.astype(np.float32), (5, 5), 0), np.float32)
 
 

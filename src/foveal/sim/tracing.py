@@ -73,7 +73,7 @@ def ray_component(camera: Camera, axis: int) -> NDArray[np.float32]:
     width, height = camera.intrinsics.size
     across, down, constant = camera.ray_matrix[axis]
     columns, rows = across * (np.arange(width) + 0.5), down * (np.arange(height) + 0.5) + constant
-    return np.add.outer(rows.astype(np.float32), columns.astype(np.float32))
+    return np.asarray(rows.astype(np.float32)[:, None] + columns.astype(np.float32))
 
 
 def trace(things: tuple[Thing, ...], camera: Camera) -> Hits:
