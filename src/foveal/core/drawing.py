@@ -1,0 +1,119 @@
+"""Boxes and captions drawn on pictures."""
+
+import colorsys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from importlib.metadata import distribution
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from foveal.core.boxes import Floats, area, clip, intersection
+from foveal.core.pictures import Picture
+
+Colour: TypeAlias = tuple[int, int, int]
+
+_PALETTE = (
+    "#2f81f7", "#ff8a1f", "#22c55e", "#f0439c", "#facc15", "#a36bff",
+    "#19d3da", "#ef3b36", "#b5e61d", "#b9774a", "#ffb3d1", "#0f9b8e",
+)  # fmt: skip
+_GOLDEN_RATIO = 0.618034  # hues this far apart never repeat and spread evenly
+_MATPLOTLIB_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
+# DejaVu has no Chinese, Japanese or Korean. Pillow looks for these in the system's font folders.
+_SYSTEM_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "Arial Unicode.ttf", "msyh.ttc", "malgun.ttf")
+
+
+def class_colour(name: str, classes: Sequence[str] = ()) -> Colour:
+    """A colour that depends only on the name, or on its place in `classes`, which keeps them distinct."""
+    index = classes.index(name) if name in classes else zlib.crc32(name.encode(errors="replace"))
+    if index < len(_PALETTE):
+        red, green, blue = ImageColor.getrgb(_PALETTE[index])[:3]
+    else:
+        shade = colorsys.hls_to_rgb(index * _GOLDEN_RATIO % 1, (0.42, 0.56, 0.7)[index % 3], 0.8)
+        red, green, blue = (round(255 * part) for part in shade)
+    return red, green, blue
+
+
+def draw_boxes(
+    picture: Picture,
+    boxes: Floats,
+    labels: Sequence[str] | NDArray[np.str_],
+    scores: Floats | None = None,
+    *,
+    classes: Sequence[str] = (),
+    shaded: NDArray[np.bool_] | None = None,
+) -> Picture:
+    """A copy of `picture` with every box outlined in its class's colour, and those in `shaded` filled.
+
+    A caption that would hide another caption or a small object is left out, lowest score first, but each
+    class keeps one, so that its colour can be read.
+    """
+    image = Image.fromarray(picture)
+    canvas = ImageDraw.Draw(image, "RGBA")
+    boxes = clip(boxes, width=image.width, height=image.height).round()
+    colours = {name: class_colour(name, classes) for name in set(labels)}
+    extent = (image.width * image.height) ** 0.5
+    order = np.argsort(-(area(boxes) if scores is None else scores), kind="stable").tolist()
+
+    for row in reversed(order):
+        x0, y0, x1, y1 = boxes[row].tolist()
+        stroke = max(1, round(extent / 280 * (1 if min(x1 - x0, y1 - y0) > extent / 40 else 0.6)))
+        # The line lies outside the box, where it hides nothing of a tiny object, unless the picture ends.
+        left, top = max(x0 - stroke, 0), max(y0 - stroke, 0)
+        right, bottom = min(x1 + stroke, image.width) - 1, min(y1 + stroke, image.height) - 1
+        colour = colours[labels[row]]
+        fill = (*colour, 110) if shaded is not None and shaded[row] else None
+        canvas.rectangle((left, top, right, bottom), fill, colour, stroke)
+        boxes[row] = left, top, right + 1, bottom + 1
+
+    # Captions shrink in a crowd, where they would cover more than they tell.
+    size = max(9, round(extent / np.interp(len(boxes), (5, 30), (38, 54))))
+    leaders = {labels[row]: row for row in reversed(order)}
+    captions = np.empty((0, 4))
+    for row in sorted(order, key=lambda row: row != leaders[labels[row]]):
+        name, colour = str(labels[row]), colours[labels[row]]
+        text = " ".join(name.split()) + ("" if scores is None else f" {scores[row]:.2f}")
+        font = _font(name, size)
+        places = _places(boxes[row], round(font.getlength(text) + 0.6 * size), round(1.35 * size), image)
+        hidden = (intersection(places, boxes) > 0.25 * area(boxes)).sum(axis=1)
+        clashes = hidden + len(boxes) * intersection(places, captions).any(axis=1)
+        if clashes.min() and row != leaders[name]:
+            continue
+        place = places[clashes.argmin()]
+        captions = np.vstack([captions, place])
+        x0, y0, x1, y1 = place.tolist()
+        canvas.rectangle((x0, y0, x1 - 1, y1 - 1), colour)
+        ink = "black" if np.dot(colour, (0.299, 0.587, 0.114)) > 130 else "white"
+        canvas.text(((x0 + x1) / 2, (y0 + y1) / 2), text, ink, font, anchor="mm")
+    return np.array(image)
+
+
+def _places(box: Floats, width: int, height: int, image: Image.Image) -> Floats:
+    """Where a caption may go, best first, all within the picture: above its box, inside it, below it."""
+    x0, y0, x1, y1 = box
+    corners = np.array([(x, y) for y in (y0 - height, y0, y1) for x in (x0, x1 - width)])
+    corners = np.maximum(np.minimum(corners, (image.width - width, image.height - height)), 0)
+    return np.hstack([corners, np.add(corners, (width, height))])
+
+
+@lru_cache(maxsize=1024)
+def _font(text: str, size: int) -> ImageFont.FreeTypeFont:
+    """The first font that has every character of `text`, else DejaVu Sans."""
+    # Importing Matplotlib only to ask where it keeps its font would slow the start of every prediction.
+    default = ImageFont.truetype(str(distribution("matplotlib").locate_file(_MATPLOTLIB_FONT)), size)
+
+    def candidates() -> Iterator[ImageFont.FreeTypeFont]:
+        yield default
+        for name in _SYSTEM_FONTS:
+            with suppress(OSError):
+                yield ImageFont.truetype(name, size)
+
+    for font in candidates():
+        missing = bytes(font.getmask("\uffff"))  # no font has this, so it draws as any absent character does
+        if all(bytes(font.getmask(character)) != missing for character in "".join(text.split())):
+            return font
+    return default
