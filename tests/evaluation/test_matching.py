@@ -68,3 +68,8 @@ def test_confusion_accounts_for_everything_once(random_case, seed):
     counts = confusion(truth, found, ["ant", "bee", "cat", "dog"])
     right = counts.trace()
     assert Tally(right, counts[:, :-1].sum() - right, counts[:-1].sum() - right) == total(truth, found, 0)
+
+
+def test_quality_ranks_more_evidence_further_from_the_middle():
+    ranking = [Tally(missed=9), Tally(missed=1), Tally(), Tally(right=1), Tally(right=9)]
+    assert (np.diff([each.quality for each in ranking]) > 0).all()

@@ -101,18 +101,23 @@ class Tally:
     def f1(self) -> float:
         return 1 - self.mistakes / max(2 * self.right + self.mistakes, 1)
 
+    @property
+    def quality(self) -> float:
+        """F1 drawn towards a half when there is little to judge, so ten right rank above one right."""
+        return (2 * self.right + 1) / (2 * self.right + self.mistakes + 2)
 
-def outcomes(truth: Objects, found: Detections) -> tuple[Detections, Detections, Objects]:
-    """One picture's right detections, false detections and missed objects."""
-    rows = match(truth, found)
-    missed = ~truth.ignored
-    missed[rows[rows >= 0]] = False
-    return found[rows >= 0], found[rows == FALSE_ALARM], truth[missed]
+
+def missed(truth: Objects, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which objects count and were not found, given the `rows` from `match`."""
+    unfound = ~truth.ignored
+    unfound[rows[rows >= 0]] = False
+    return unfound
 
 
 def tally(truth: Objects, found: Detections) -> Tally:
     """Count one picture's outcomes. Add tallies for those of a set."""
-    return Tally(*map(len, outcomes(truth, found)))
+    rows = match(truth, found)
+    return Tally(*(int(mask.sum()) for mask in (rows >= 0, rows == FALSE_ALARM, missed(truth, rows))))
 
 
 def confusion(
@@ -126,15 +131,16 @@ def confusion(
     index = {name: position for position, name in enumerate(classes)}
     counts = np.zeros((len(classes) + 1, len(classes) + 1), np.int64)
     for objects, detections in zip(truth, found, strict=True):
-        right, false, missed = outcomes(objects, detections)
-        for label in right.labels:
+        rows = match(objects, detections)
+        for label in detections.labels[rows >= 0]:
             counts[index[label], index[label]] += 1
-        rows = match(missed, false, any_class=True)
+        left, false = objects[missed(objects, rows)], detections[rows == FALSE_ALARM]
+        rows = match(left, false, any_class=True)
         # A duplicate may also reach a missed neighbour of its own class. That is no confusion of classes.
         paired = rows >= 0
-        paired[paired] = missed.labels[rows[paired]] != false.labels[paired]
+        paired[paired] = left.labels[rows[paired]] != false.labels[paired]
         for label, row, is_paired in zip(false.labels, rows, paired, strict=True):
-            counts[index[missed.labels[row]] if is_paired else -1, index[label]] += 1
-        for label in np.delete(missed.labels, rows[paired]):
+            counts[index[left.labels[row]] if is_paired else -1, index[label]] += 1
+        for label in np.delete(left.labels, rows[paired]):
             counts[index[label], -1] += 1
     return counts

@@ -1,0 +1,56 @@
+"""Templates, and the ways that values are written in them. Whatever is not `Markup` is escaped."""
+
+import base64
+import io
+from dataclasses import dataclass
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from foveal.core.drawing import class_colour
+from foveal.core.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    """A task's part of the page. `title` is text; `body` comes from `render`."""
+
+    title: str
+    body: Markup
+
+
+def render(template: str, **values: object) -> Markup:
+    """Fill a file of the templates folder."""
+    return Markup(_TEMPLATES.get_template(template).render(values))
+
+
+def jpeg_uri(picture: Picture) -> str:
+    """A picture as an address that holds it."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=82, subsampling=0)  # full chroma keeps lines sharp
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("foveal.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(
+    colour=lambda name, names: "#" + bytes(class_colour(name, names)).hex(),
+    counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 'es' if noun[-1] == 's' else 's'}",
+    duration=duration,
+    jpeg_uri=jpeg_uri,
+    percent="{:.0%}".format,
+    score="{:.3f}".format,
+)
