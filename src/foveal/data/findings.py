@@ -36,11 +36,12 @@ class Findings:
 @contextmanager
 def parsing(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
     """Turn a failure to open, decode or parse a file into the user's fault that it is."""
+    faults = (OSError, ValueError, RecursionError, *faults)
     try:
         yield
     except UnicodeError as error:
         raise FovealError(path, "is not UTF-8 text", "Save it as UTF-8") from error
-    except (OSError, ValueError, RecursionError, *faults) as error:
+    except faults as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())
         raise FovealError(path, f"can't be read as {kind} ({cause})", "Mend it or export it again") from error
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.files import is_clutter, walk
-from foveal.core.pictures import is_picture
+from foveal.core.pictures import PICTURE_SUFFIXES, is_picture
 from foveal.data.findings import read_lines
 from foveal.data.labelling import Listing
-from foveal.data.naming import LAYOUT_FOLDERS, PICTURE_FOLDERS, is_split, role
+from foveal.data.naming import PICTURE_FOLDERS, is_part_of_a_set, is_split, role
 
 _CLASS_LIST_ROW = re.compile(r".*\s(-1|0|1)")
 
@@ -54,8 +54,7 @@ class Folder:
         """The directories above `scope` that are still the set's, as `pets` is for `pets/labels/train`."""
         above = []
         for directory in (self.scope, *self.scope.parents[:-1]):
-            is_part = directory.name.lower() in LAYOUT_FOLDERS or is_split(directory.name)
-            if not is_part and self.top not in directory.parents:
+            if not is_part_of_a_set(directory.name) and self.top not in directory.parents:
                 break
             above.append(directory.parent)
         return above
@@ -71,7 +70,7 @@ class Folder:
                     listings.append(Listing(path.stem, path, path.parents[2], lines))
         if listings:
             return listings
-        named = [path for path in texts if is_split(path.stem) and path.parents[1].name != "ImageSets"]
+        named = [path for path in texts if is_split(path.stem) and path.parent.parent.name != "ImageSets"]
         labels = self.named_like_pictures(named)
         return [list_file(path.stem, path) for path in named if path not in labels]
 
@@ -112,4 +111,5 @@ def list_file(split: str, path: Path) -> Listing:
 
 def stem(name: str) -> str:
     """A name without a picture's suffix. Any other dot is part of the name."""
-    return name.rpartition(".")[0] if is_picture(Path(name)) else name
+    start, dot, suffix = name.rpartition(".")
+    return start if dot + suffix.lower() in PICTURE_SUFFIXES else name

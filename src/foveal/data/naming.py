@@ -40,6 +40,10 @@ def is_split(name: str) -> bool:
     return role(name) is not None and all(word in _SPELLINGS or word in _FILLERS for word in _words(name))
 
 
+def is_part_of_a_set(folder: str) -> bool:
+    return folder.lower() in LAYOUT_FOLDERS or is_split(folder)
+
+
 def split_in(parts: Sequence[str], *, loosely: bool = False) -> str | None:
     """The innermost part of a path that names a split; failing that and `loosely`, that mentions one."""
     names = [part for part in parts if is_split(part)] or [part for part in parts if loosely and role(part)]

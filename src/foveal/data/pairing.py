@@ -49,7 +49,7 @@ class PictureIndex:
 
     @cached_property
     def _endings(self) -> dict[_Key, list[Path]]:
-        endings = defaultdict(list)
+        endings: dict[_Key, list[Path]] = defaultdict(list)
         for key, pictures in self._by_path.items():
             for start in range(len(key)):
                 endings[key[start:]] += pictures

@@ -12,9 +12,11 @@ from foveal.data.folder import Folder, common_folder
 from foveal.data.formats import FORMATS
 from foveal.data.labelling import Entry, Labelling
 from foveal.data.membership import sort_into_splits
+from foveal.data.naming import is_part_of_a_set
 from foveal.data.pairing import PictureIndex, pair
 from foveal.data.repair import repair
 
+_GIVE_BOTH = "Give the folder that holds both the pictures and their labels"
 _MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
 
 
@@ -35,7 +37,7 @@ def read(path: Path, findings: Findings) -> Dataset:
     paired = pair(labelling.entries, index, findings)
     if labelling.entries and not paired:
         cause = f"found {name.upper()} labels, but could pair none with a picture ({findings.problems[-1]})"
-        raise FovealError(path, cause, "Give the folder that holds both the pictures and their labels")
+        raise FovealError(path, cause, _GIVE_BOTH)
     _report_unlabelled(folder, paired, findings)
     samples = _samples(paired, findings)
     splits = sort_into_splits(samples, paired, labelling.listings, folder, index, findings)
@@ -58,8 +60,7 @@ def _choose_format(folder: Folder) -> tuple[str, list[Path]]:
     }
     if not found:
         expected = ", ".join(format.EXPECTED for format in FORMATS.values())
-        remedy = "Give the folder that holds both the pictures and their labels"
-        raise FovealError(folder.given, f"found no labels, expected one of: {expected}", remedy)
+        raise FovealError(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
     if len(found) > 1:
         places = []
         for name, files in found.items():
@@ -115,15 +116,20 @@ def _report_unlabelled(folder: Folder, labelled: Collection[Path], findings: Fin
     for directory, pictures in unlabelled.items():
         if directory in in_use:
             for picture in pictures:
-                findings.warn(picture, "has no labels and is left out")
+                findings.warn(picture, "has no usable labels and is left out")
         elif directory.is_relative_to(folder.given) and directory.name not in _MASK_FOLDERS:
             findings.warn(directory, f"has no labels for any picture; {len(pictures)} left out")
 
 
 def _root(folder: Folder, labelling: Labelling, files: list[Path]) -> Path:
     """The outermost folder known to be the set's. A description kept apart from its data doesn't count."""
-    inner = common_folder(files)
-    outer = [folder.scope, (labelling.description or files[0]).parent] if folder.given.is_dir() else []
-    if labelling.description and labelling.description.parent in inner.parents[:2]:
-        outer.append(labelling.description.parent)
-    return min([inner, *filter(inner.is_relative_to, outer)], key=lambda path: len(path.parts))
+    description = labelling.description
+    root = common_folder(
+        [*files, *(each.source for each in labelling.listings if each.source != description)]
+    )
+    if folder.given in root.parents:
+        return folder.given
+    if description and description.parent in root.parents:
+        between = root.relative_to(description.parent).parts
+        return description.parent if all(map(is_part_of_a_set, between)) else root
+    return root

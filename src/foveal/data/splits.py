@@ -121,7 +121,8 @@ def _matching(dataset: Dataset, name: str) -> list[str]:
     if name in dataset.splits:
         return [name]
     same = [split for split in dataset.splits if split.casefold() == name.casefold()]
-    return same or (_names(dataset, role(name)) if is_split(name) else [])
+    is_spelling = is_split(name) and not any(map(str.isdigit, name))  # val2014 never means val2017
+    return same or (_names(dataset, role(name)) if is_spelling else [])
 
 
 def _union(splits: Iterable[Sequence[Sample]]) -> tuple[Sample, ...]:

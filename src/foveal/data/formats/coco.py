@@ -54,7 +54,9 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
             cause = f"annotations[{number}] has category_id {category}, which has no name"
             raise FovealError(path, cause, "Add it to `categories`")
         try:
-            x, y, width, height = map(_finite, annotation["bbox"])
+            x, y, width, height = map(
+                _finite, annotation["bbox"] if isinstance(annotation["bbox"], list) else ()
+            )
             box = (x, y, x + width, y + height)
             area = _finite(annotation.get("area") or 0) or (box[2] - x) * (box[3] - y)
             crowd = bool(_finite(annotation.get("iscrowd") or 0))

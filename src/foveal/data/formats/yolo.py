@@ -29,7 +29,9 @@ _LARGEST_FRACTION = 2  # a box may reach past the edge, but beyond this the numb
 
 def find(folder: Folder) -> list[Path]:
     descriptions = [path for path in _descriptions(folder) if path.is_relative_to(folder.scope)]
-    declared = [_homes(place) if place else [] for path in descriptions for _, _, place in _places(path)]
+    declared = [
+        _homes(place, folder) if place else [] for path in descriptions for *_, place in _places(path)
+    ]
     homes = [home for homes in declared for home in homes]
     for home in homes:
         if not home.is_relative_to(folder.scope):
@@ -172,11 +174,11 @@ def _settings(path: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _declared_names(description: Path, names: object) -> dict[int, str]:
+def _declared_names(description: Path, names: Any) -> dict[int, str]:
     if isinstance(names, str):  # the path of a file of names; without it, the nearest such file serves
         path = _resolve(description.parent, names) if names else None
         return _listed_names(path) if path and path.is_file() else {}
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names))  # type: ignore[arg-type]
+    pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
     if not all(str(key).isdecimal() and isinstance(name, str) for key, name in pairs):
         cause = "its `names` are neither a list of names nor a mapping from id to name"
         raise FovealError(description, cause, "Write them as `names: [cat, dog]`")
@@ -207,11 +209,15 @@ def _resolve(home: Path, written: str, prefix: str = "") -> Path | None:
     return next(filter(Path.exists, places), None)
 
 
-def _homes(place: Path) -> list[Path]:
+def _homes(place: Path, folder: Folder) -> list[Path]:
     """The folders that hold the pictures and labels of a split's folder or list file."""
-    lines = read_lines(place) if place.is_file() else []
-    listed = {absolute(place.parent / line).parent for line in lines if line} - {place.parent}
-    homes = sorted(listed) if place.is_file() else [place]
+    homes = [place]
+    if place.is_file():
+        listed = [absolute(place.parent / line) for line in read_lines(place) if line]
+        homes = sorted({path.parent for path in listed})
+        names = {picture.name for picture in folder.pictures if picture.is_relative_to(place.parent)}
+        if all(path.name in names for path in listed):  # a copied set's lists may still lead to the original
+            homes = [home for home in homes if home.is_relative_to(place.parent)]
     mirrors = [Path("labels".join(str(home).rsplit("images", 1))) for home in homes]
     return [home for home in dict.fromkeys(homes + mirrors) if home.is_dir()]
 

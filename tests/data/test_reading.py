@@ -1,0 +1,109 @@
+import pytest
+from PIL import Image
+
+from foveal.core.errors import FovealError
+from foveal.data import read_dataset
+from tests.data.sets import ROW, coco, labelled, layout, messages, picture, voc, voc_object, write
+
+
+def test_missing_folder_and_no_labels(tmp_path):
+    with pytest.raises(FovealError, match="no such folder"):
+        read_dataset(tmp_path / "gone")
+    picture(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", "a caption")
+    with pytest.raises(FovealError, match="found no labels"):
+        read_dataset(tmp_path)
+
+
+def test_labels_without_any_picture(tmp_path):
+    voc(tmp_path / "set/a.xml")
+    with pytest.raises(FovealError, match="could pair none"):
+        read_dataset(tmp_path / "set")
+
+
+def test_what_is_left_out_is_reported_and_clutter_is_not(tmp_path):
+    labelled(tmp_path / "a.jpg")
+    write(labelled(tmp_path / "broken.jpg"), "not a picture")
+    picture(tmp_path / "bare.jpg")
+    picture(tmp_path / "more/b.jpg")
+    voc(tmp_path / "orphan.xml")
+    for clutter in ("._a.jpg", "__MACOSX/a.jpg", ".ipynb_checkpoints/a.jpg"):
+        labelled(tmp_path / clutter)
+    dataset = read_dataset(tmp_path)
+    assert layout(dataset) == {"all": ["a.jpg"]}
+    found = {problem.path.rpartition("/")[2]: problem.severity for problem in dataset.problems}
+    assert found == {"broken.jpg": "error", "bare.jpg": "warning", "more": "warning", "orphan.xml": "warning"}
+
+
+@pytest.mark.parametrize(("mode", "format"), [("L", "JPEG"), ("CMYK", "JPEG"), ("RGBA", "PNG"), ("P", "PNG")])
+def test_any_kind_of_picture_named_jpg(tmp_path, mode, format):
+    Image.new(mode, (100, 80)).save(labelled(tmp_path / "a.jpg"), format)
+    assert read_dataset(tmp_path).splits["all"][0].size == (100, 80)
+
+
+def test_two_pictures_for_one_label_are_not_guessed_between(tmp_path):
+    labelled(tmp_path / "a.jpg")
+    for name in ("b.jpg", "b.png", "c.jpg", "c.png"):
+        labelled(tmp_path / name)
+    voc(tmp_path / "c.xml", filename="c.png")
+    dataset = read_dataset(tmp_path)
+    assert layout(dataset) == {"all": ["a.jpg", "c.png"]}
+    assert "could belong to" in messages(dataset)
+
+
+def test_labels_never_cross_to_another_split(tmp_path):
+    labelled(tmp_path / "train/1.jpg")
+    picture(tmp_path / "train/2.jpg")
+    voc(tmp_path / "val/2.xml")
+    assert layout(read_dataset(tmp_path)) == {"train": ["train/1.jpg"]}
+
+
+def test_folders_of_any_name_and_linked_pictures(tmp_path):
+    picture(tmp_path / "store/1234.jpg")
+    write(tmp_path / "set/frames/e\u0301.jpg").unlink()
+    (tmp_path / "set/frames/e\u0301.jpg").symlink_to(tmp_path / "store/1234.jpg")
+    voc(tmp_path / "set/boxes/é.jpg.xml")
+    assert layout(read_dataset(tmp_path / "set")) == {"all": ["frames/e\u0301.jpg"]}
+
+
+def test_several_formats_are_named_and_each_can_be_given(tmp_path):
+    labelled(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", ROW)
+    write(tmp_path / "classes.txt", "cat")
+    coco(tmp_path / "a.json", ["a.jpg"])
+    with pytest.raises(FovealError, match=r"a\.xml \(VOC\).*a\.txt \(YOLO\).*a\.json \(COCO\)"):
+        read_dataset(tmp_path)
+    formats = [read_dataset(tmp_path / name).format for name in ("a.xml", "a.txt", "a.json")]
+    assert formats == ["voc", "yolo", "coco"]
+
+
+def test_two_versions_of_the_labels_are_named(tmp_path):
+    picture(tmp_path / "images/a.jpg")
+    voc(tmp_path / "annotations/a.xml")
+    voc(tmp_path / "revised/a.xml", voc_object("dog", (1, 1, 9, 9)))
+    with pytest.raises(FovealError, match=r"several labellings: .*annotations, .*revised"):
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path / "revised").classes == ("dog",)
+
+
+@pytest.mark.parametrize(
+    ("folders", "splits"),
+    [
+        (["train_zip/train", "test_zip/test"], ["train", "test"]),
+        (["fishTrain", "fish_test"], ["fishTrain", "fish_test"]),
+        (["test_tubes", "flasks"], ["all"]),
+        (["test_project/Train", "test_project/Validation"], ["Train", "Validation"]),
+        (["photos", "test"], ["rest", "test"]),
+    ],
+)
+def test_splits_from_folder_names(tmp_path, folders, splits):
+    for folder in folders:
+        labelled(tmp_path / folder / "1.jpg")
+    assert list(read_dataset(tmp_path).splits) == splits
+
+
+def test_a_folder_called_test_is_a_split_only_beside_another(tmp_path):
+    labelled(tmp_path / "test_zip/test/1.jpg")
+    assert list(read_dataset(tmp_path / "test_zip/test").splits) == ["all"]
+    labelled(tmp_path / "train_zip/train/1.jpg")
+    assert list(read_dataset(tmp_path / "test_zip/test").splits) == ["test"]
