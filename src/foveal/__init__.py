@@ -1,1 +1,41 @@
-"""Teach a robot to see on an ordinary computer."""
+"""Teach a robot to see on an ordinary computer.
+
+    run = foveal.train("pets/", minutes=5)
+    found = foveal.load(run.path)("dog.jpg")
+
+Each name is imported when first used, so that a program pays only for what it calls.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# These libraries report their use to their makers unless told not to before they are imported.
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
+
+if TYPE_CHECKING:
+    from foveal.core.errors import FovealError
+    from foveal.core.results import Detections
+    from foveal.data import check
+    from foveal.evaluation.evaluate import evaluate
+    from foveal.runtime.model import Model, load
+    from foveal.training.run import Run, train
+
+__all__ = ["Detections", "FovealError", "Model", "Run", "check", "evaluate", "load", "train"]
+
+_HOMES = {
+    "Detections": "core.results",
+    "FovealError": "core.errors",
+    "Model": "runtime.model",
+    "Run": "training.run",
+    "check": "data",
+    "evaluate": "evaluation.evaluate",
+    "load": "runtime.model",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foveal' has no attribute {name!r}")
+    return getattr(import_module(f"foveal.{_HOMES[name]}"), name)

@@ -4,8 +4,10 @@ import hashlib
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from foveal.core.errors import FovealError
 
 
 def is_clutter(name: str) -> bool:
@@ -34,11 +36,27 @@ def digest(path: Path) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a full disk, or a place that can't be written, as a fault that the user can mend."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"can't be written ({error.strerror or error})"
+        raise FovealError(path, cause, "Make room there, or choose another place") from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, then rename it to `path`, so that no reader ever meets half a file."""
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield draft
-        draft.replace(path)
+        with writing(path):
+            yield draft
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())

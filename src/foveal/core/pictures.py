@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from foveal.core.errors import FovealError
+from foveal.core.files import replacing
 
 Picture: TypeAlias = NDArray[np.uint8]
 
@@ -26,9 +27,17 @@ class Size(NamedTuple):
     width: int
     height: int
 
+    @classmethod
+    def of(cls, picture: Picture) -> "Size":
+        return cls(picture.shape[1], picture.shape[0])
+
 
 class UnreadablePicture(FovealError):
     """A file that can't be decoded. Work on many pictures names it and goes on."""
+
+    @property
+    def left_out(self) -> str:
+        return f"{self.where}: {self.cause}, and is left out"
 
 
 def is_picture(path: Path) -> bool:
@@ -72,6 +81,13 @@ def as_picture(source: str | Path | Image.Image | NDArray[np.generic]) -> Pictur
     return np.asarray(source, np.uint8) if source.shape[2:] == (3,) else _rgb(Image.fromarray(source))
 
 
+def write_picture(path: Path, picture: Picture) -> None:
+    """Save in the format that the suffix names, making the folder if need be."""
+    with replacing(path) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(draft, quality=92, compress_level=1)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
@@ -87,4 +103,6 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def _rgb(image: Image.Image) -> Picture:
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode == "P":  # Pillow warns on taking a palette with transparency straight to RGB
+        image = image.convert("RGBA")
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -26,6 +26,8 @@ class TrainingSplit:
     """Where `val` came from, as a phrase: "the valid split"."""
     problems: tuple[Problem, ...]
     """What this choice left out or noticed, beyond the data set's own problems."""
+    roots: tuple[Path, ...]
+    """The folders of the data sets drawn on."""
 
 
 def select_split(dataset: Dataset, name: str | None = None) -> tuple[str, tuple[Sample, ...]]:
@@ -42,7 +44,7 @@ def select_split(dataset: Dataset, name: str | None = None) -> tuple[str, tuple[
 
 def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingSplit:
     """Divide a set for training. `val` is a split's name or another set's path."""
-    findings = Findings()
+    findings, roots = Findings(), [dataset.root]
     names = _names(dataset, "train") or _names(dataset, "trainval") or _names(dataset, None)
     names = names or _names(dataset, "val")
     if not names:
@@ -51,8 +53,9 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
     if val is None:
         held, source = with_role(dataset, "val"), f"the {'+'.join(_names(dataset, 'val'))} split"
     else:
-        held, source, other_test = _given_validation(dataset, val, findings)
-        test += other_test
+        held, source, other = _given_validation(dataset, val, findings)
+        test += with_role(other, "test")
+        roots.append(other.root)
 
     # VOC's own protocol learns from all of trainval, of which val is half.
     borrow = val is None and bool(test and _names(dataset, "trainval")) and len(held) > _MOST_SET_ASIDE
@@ -84,7 +87,7 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
         )
     for name in sorted(classes_in(held) - classes_in(train)):
         findings.warn(dataset.root, f"the class {name} is in validation but not in training")
-    return TrainingSplit(train, held, source, tuple(dict.fromkeys(findings.problems)))
+    return TrainingSplit(train, held, source, tuple(dict.fromkeys(findings.problems)), tuple(roots))
 
 
 def with_role(dataset: Dataset, *roles: Role | None) -> tuple[Sample, ...]:
@@ -94,8 +97,8 @@ def with_role(dataset: Dataset, *roles: Role | None) -> tuple[Sample, ...]:
 
 def _given_validation(
     dataset: Dataset, val: str | Path, findings: Findings
-) -> tuple[tuple[Sample, ...], str, tuple[Sample, ...]]:
-    """The pictures that the user asks for, a phrase for them, and the test pictures of their set."""
+) -> tuple[tuple[Sample, ...], str, Dataset]:
+    """The pictures that the user asks for, a phrase for them, and the set that they are in."""
     refusal = FovealError(val, "is a test split, which training never sees", "Validate on other pictures")
     is_name = isinstance(val, str) and Path(val).name == val and _matching(dataset, val)
     if is_name or not Path(val).exists():
@@ -104,13 +107,13 @@ def _given_validation(
         name, samples = select_split(dataset, str(val))
         if role(name) == "test":
             raise refusal
-        return samples, f"the {name} split", ()
+        return samples, f"the {name} split", dataset
     other = read_dataset(val)
     findings.problems += other.problems
     samples = with_role(other, "val") or with_role(other, "train", "trainval", None)
     if not samples:
         raise refusal
-    return samples, f"the pictures in {val}", with_role(other, "test")
+    return samples, f"the pictures in {val}", other
 
 
 def _names(dataset: Dataset, *roles: Role | None) -> list[str]:

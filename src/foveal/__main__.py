@@ -1,0 +1,5 @@
+"""`python -m foveal`."""
+
+from foveal.cli import main
+
+raise SystemExit(main())

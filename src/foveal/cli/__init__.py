@@ -1,0 +1,27 @@
+"""The command line, a thin layer over the Python interface: results to stdout, all else to stderr."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from foveal.cli.commands import app
+from foveal.core.errors import FovealError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0, 1 if `check` found errors, 2 for a fault of the user's, 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # class names outlast an ASCII terminal
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+    except (FovealError, CycloptsError) as fault:
+        print(f"foveal: {fault}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0

@@ -1,0 +1,1 @@
+"""Networks and their losses. Each maps tensors to tensors and knows nothing of files or training."""

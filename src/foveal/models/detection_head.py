@@ -1,0 +1,152 @@
+"""The `accurate` detector's head: every patch proposes a box, then a second look corrects the best.
+
+The second look samples features on a grid laid over the box, so it works alike at every size, and it
+can practise on endless perturbed copies of the true boxes. That is what makes boxes tight in minutes.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from foveal.models.dinov2 import CHANNELS, FEATURE_STEP, PATCH
+from foveal.models.layers import ConvUnit, Hourglass, standardize
+
+_WIDTH = 96
+_HIDDEN = 192
+_DROPOUT = 0.1
+_LOOKS = 3
+_LOOK_WEIGHT = 0.6  # the second look's share in the geometric mean of the two scores
+
+
+class Maps(NamedTuple):
+    """What both stages read, each (B, channels, rows, columns) over the whole picture."""
+
+    meaning: Tensor
+    outline: Tensor
+    edges: Tensor
+
+
+class _Grid(NamedTuple):
+    """How the second look samples one map: `points` a side, over `extent` times the box."""
+
+    channels: int
+    points: int
+    extent: float
+
+
+_GRIDS = (_Grid(_WIDTH, 3, 0.6), _Grid(32, 7, 1.4), _Grid(16, 9, 1.25))
+
+
+class Guesses(NamedTuple):
+    """`boxes` (B, N, 4) in input pixels, and `logits` (B, N, classes)."""
+
+    boxes: Tensor
+    logits: Tensor
+
+
+class _Readout(nn.Module):
+    """Four box terms and class logits.
+
+    A mirrored view adds logits of its own. So mirrored views teach shape and place, and yet never teach
+    that a left arrow is a right one: classes need not be symmetric, and nobody has to say which are.
+    """
+
+    def __init__(self, inputs: int, classes: int, prior_logit: float) -> None:
+        super().__init__()
+        self.linear = nn.Linear(inputs, 4 + 2 * classes)
+        self.parts, self.prior_logit = [4, classes, classes], prior_logit
+        nn.init.normal_(self.linear.weight, std=0.003)
+        nn.init.zeros_(self.linear.bias)
+
+    def forward(self, hidden: Tensor, mirrored: Tensor | None) -> tuple[Tensor, Tensor]:
+        """(B, N, inputs), (B,) -> (B, N, 4), (B, N, classes)."""
+        terms, logits, mirror_logits = self.linear(hidden).float().split(self.parts, dim=2)
+        if mirrored is not None:
+            logits = logits + mirror_logits * mirrored[:, None, None]
+        return terms, logits + self.prior_logit
+
+
+class DetectionHead(nn.Module):
+    """`candidates` is how many proposals get the second look, which bounds the objects in a picture."""
+
+    def __init__(self, classes: int, candidates: int) -> None:
+        super().__init__()
+        _, outline, edges = _GRIDS
+        self.candidates = candidates
+        self.meaning = nn.Sequential(ConvUnit(CHANNELS, _WIDTH, 1), Hourglass(_WIDTH, depth=2))
+        self.outline = nn.Conv2d(_WIDTH, outline.channels, 1)
+        self.edges = nn.Sequential(
+            ConvUnit(3, edges.channels, 4, 4), ConvUnit(edges.channels, edges.channels)
+        )
+        self.proposal = _Readout(_WIDTH, classes, prior_logit=-5)
+        sampled = sum(grid.channels * grid.points**2 for grid in _GRIDS)
+        self.look = nn.Sequential(nn.Linear(sampled, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.ReLU())
+        self.think = nn.Sequential(nn.Linear(_HIDDEN, _HIDDEN), nn.ReLU())
+        self.correction = _Readout(_HIDDEN, classes, prior_logit=-3)
+
+    def readouts(self) -> list[nn.Module]:
+        return [self.proposal, self.correction]
+
+    def forward(self, features: Tensor, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """The backbone's output and input -> boxes (B, N, 4) in fractions of it, scores (B, N, classes)."""
+        maps = self.maps(features, pictures)
+        proposed = self.propose(maps)
+        best = proposed.logits.amax(2).argsort(dim=1, descending=True)[:, : self.candidates]
+        first = last = Guesses(*(take_rows(each, best) for each in proposed))
+        for _ in range(_LOOKS):
+            last = self.correct(maps, last.boxes)
+        scores = first.logits.sigmoid() ** (1 - _LOOK_WEIGHT) * last.logits.sigmoid() ** _LOOK_WEIGHT
+        return last.boxes / _picture_size(maps).repeat(2), scores
+
+    def maps(self, features: Tensor, pictures: Tensor) -> Maps:
+        """int8 (B, H / 14, W / 14, 1536) and RGB bytes (B, H, W, 3) -> maps at strides 14, 14 and 4."""
+        device = features.device.type
+        # Features are the largest tensor by far: they go straight to the type that the convolution takes.
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+        steps = torch.full_like(features[:, :1, :1], FEATURE_STEP, dtype=dtype)
+        inputs = features.to(dtype) * F.dropout(steps, _DROPOUT, self.training)
+        meaning = self.meaning(inputs.permute(0, 3, 1, 2))
+        return Maps(meaning.float(), self.outline(meaning).float(), self.edges(standardize(pictures)).float())
+
+    def propose(self, maps: Maps, mirrored: Tensor | None = None) -> Guesses:
+        """A box from each patch, as the distances from its centre to the four sides."""
+        terms, logits = self.proposal(maps.meaning.flatten(2).transpose(1, 2), mirrored)
+        # Distances span a pixel to the whole frame, and reach below 0 for a box between two centres.
+        distances = (2.5 * terms.clamp(max=6).exp() - 0.5) * PATCH
+        centres = patch_centres(maps)
+        return Guesses(torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], 2), logits)
+
+    def correct(self, maps: Maps, boxes: Tensor, mirrored: Tensor | None = None) -> Guesses:
+        """Look at `boxes` (B, N, 4): move each side by a share of the box, and judge the result."""
+        centres, sides = (boxes[..., :2] + boxes[..., 2:]) / 2, (boxes[..., 2:] - boxes[..., :2]).clamp(min=4)
+        samples = []
+        for source, grid in zip(maps, _GRIDS, strict=True):
+            steps = torch.linspace(-grid.extent / 2, grid.extent / 2, grid.points, device=boxes.device)
+            points = centres[:, :, None] + _lattice(steps, steps) * sides[:, :, None]
+            sampled = F.grid_sample(source, 2 * points / _picture_size(maps) - 1, align_corners=False)
+            samples.append(sampled.permute(0, 2, 3, 1).flatten(2))
+        hidden = self.look(torch.cat(samples, 2))
+        terms, logits = self.correction(hidden + self.think(hidden), mirrored)
+        return Guesses(boxes + 0.1 * terms * torch.cat([sides, sides], 2), logits)
+
+
+def patch_centres(maps: Maps) -> Tensor:
+    """(rows x columns, 2): x and y in input pixels, row by row."""
+    rows, columns = (torch.arange(count, device=maps.meaning.device) for count in maps.meaning.shape[2:])
+    return (_lattice(columns, rows) + 0.5) * PATCH
+
+
+def take_rows(values: Tensor, rows: Tensor) -> Tensor:
+    """(B, N, C), (B, K) -> (B, K, C)."""
+    return values.gather(1, rows[..., None].expand(-1, -1, values.shape[2]))
+
+
+def _picture_size(maps: Maps) -> Tensor:
+    return patch_centres(maps)[-1] + PATCH / 2
+
+
+def _lattice(xs: Tensor, ys: Tensor) -> Tensor:
+    y, x = torch.meshgrid(ys, xs, indexing="ij")
+    return torch.stack([x, y], 2).reshape(-1, 2)

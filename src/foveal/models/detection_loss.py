@@ -1,0 +1,125 @@
+"""What the detection head learns from: a class loss and a box loss for each of its two stages."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from foveal.models.detection_head import DetectionHead, Guesses, patch_centres, take_rows
+from foveal.models.dinov2 import PATCH
+from foveal.models.overlap import generalized_iou, iou, share_inside
+
+NO_OBJECT = -1
+"""The class of a region that is neither object nor background, and of the empty boxes that pad a batch."""
+
+_PATCHES_AN_OBJECT = 10
+_PROPOSALS_LOOKED_AT = 32
+_PERTURBED_BOXES = (24, 96)  # the fewest and most in a picture, at 8 an object
+_LARGEST_PERTURBATION = 0.25
+_CORRECTABLE_IOU = 0.35
+
+
+class Truth(NamedTuple):
+    """`boxes` (B, G, 4) in input pixels, their `classes` (B, G), and which views are `mirrored` (B,)."""
+
+    boxes: Tensor
+    classes: Tensor
+    mirrored: Tensor
+
+
+class DetectionObjective(nn.Module):
+    def __init__(self, head: DetectionHead) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, features: Tensor, pictures: Tensor, truth: Truth) -> dict[str, Tensor]:
+        maps = self.head.maps(features, pictures)
+        proposed = self.head.propose(maps, truth.mirrored)
+        practice = _practice_boxes(proposed, truth)
+        corrected = self.head.correct(maps, practice, truth.mirrored)
+        return _proposal_losses(proposed, patch_centres(maps), truth) | _correction_losses(
+            practice, corrected, truth
+        )
+
+
+def _proposal_losses(proposed: Guesses, centres: Tensor, truth: Truth) -> dict[str, Tensor]:
+    near, far = truth.boxes[:, :, None].chunk(2, dim=3)
+    reach = ((far - near) / 2).clamp(min=0.72 * PATCH)  # so that the smallest object has a patch or four
+    offsets = (near + far) / 2
+    covers = ((centres[:, 0] - offsets[..., 0]).abs() < reach[..., 0]) & (
+        (centres[:, 1] - offsets[..., 1]).abs() < reach[..., 1]
+    )
+    is_object = (truth.classes != NO_OBJECT)[..., None]
+    view, row, patch, quality = assign(proposed, truth, covers & is_object)
+
+    targets = torch.zeros_like(proposed.logits)
+    targets[view, patch, truth.classes[view, row]] = quality
+    counts = ~(covers & ~is_object & (far > near).all(3)).any(1)
+    counts[view, patch] = True
+    class_loss = F.binary_cross_entropy_with_logits(
+        proposed.logits, targets, counts[..., None], reduction="sum"
+    )
+    box_loss = ((1 - generalized_iou(proposed.boxes[view, patch], truth.boxes[view, row])) * quality).sum()
+    total = quality.sum().clamp(min=1)
+    return {"proposal class": 0.5 * class_loss / total, "proposal box": 2.5 * box_loss / total}
+
+
+@torch.no_grad()
+def assign(proposed: Guesses, truth: Truth, eligible: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Task-aligned assignment (Feng et al., 2021): each object takes the patches that already do it best.
+
+    `eligible` is (B, G, N). Returns parallel lists: view, the object's row, patch, and the score to learn.
+    Only eligible pairs are computed, so a crowd costs little more than a single object.
+    """
+    views, rows, patches = eligible.shape
+    view, row, patch = eligible.nonzero(as_tuple=True)
+    overlap = iou(proposed.boxes[view, patch], truth.boxes[view, row])
+    alignment = proposed.logits[view, patch, truth.classes[view, row]].sigmoid().sqrt() * overlap**6 + 1e-20
+
+    def most(values: Tensor, groups: Tensor, count: int) -> Tensor:
+        return values.new_zeros(count).scatter_reduce(0, groups, values, "amax")[groups]
+
+    table = alignment.new_zeros(eligible.shape).index_put_((view, row, patch), alignment)
+    kept = alignment >= table.topk(min(_PATCHES_AN_OBJECT, patches)).values[view, row, -1]
+    kept &= overlap >= most(overlap * kept, view * patches + patch, views * patches)  # one object a patch
+    view, row, patch, overlap, alignment = (each[kept] for each in (view, row, patch, overlap, alignment))
+    owner = view * rows + row
+    quality = alignment / most(alignment, owner, views * rows) * most(overlap, owner, views * rows)
+    return view, row, patch, quality
+
+
+@torch.no_grad()
+def _practice_boxes(proposed: Guesses, truth: Truth) -> Tensor:
+    """Boxes for the second stage: proposals drawn by score, and true boxes moved at random."""
+    odds = proposed.logits.amax(2).sigmoid() ** 1.5 + 1e-12
+    drawn = take_rows(
+        proposed.boxes, odds.nan_to_num(1).multinomial(min(_PROPOSALS_LOOKED_AT, odds.shape[1]))
+    )
+    is_object = (truth.classes != NO_OBJECT).float()
+    count = int((8 * is_object.sum(1).mean()).clamp(*_PERTURBED_BOXES))
+    copies = take_rows(truth.boxes, (is_object + 1e-9).multinomial(count, replacement=True))
+    sides = (copies[..., 2:] - copies[..., :2]).repeat(1, 1, 2)
+    spread = torch.rand_like(copies[..., :1]) * _LARGEST_PERTURBATION
+    return torch.cat([drawn, copies + torch.randn_like(copies) * spread * sides], 1)
+
+
+def _correction_losses(practice: Tensor, corrected: Guesses, truth: Truth) -> dict[str, Tensor]:
+    is_object = (truth.classes != NO_OBJECT)[:, None]
+    pairs = practice[:, :, None], truth.boxes[:, None]
+    overlap, nearest = (iou(*pairs) * is_object).max(2)
+    boxes, classes = take_rows(truth.boxes, nearest), truth.classes.gather(1, nearest)
+    correctable = overlap > _CORRECTABLE_IOU
+    counts = correctable | ((share_inside(*pairs) * ~is_object).amax(2) < 0.5)
+
+    # The score to learn rises with the corrected box's overlap, so that tight boxes rank first.
+    quality = ((iou(corrected.boxes.detach(), boxes) - 0.3) / 0.6).clamp(0, 1) * (classes != NO_OBJECT)
+    targets = F.one_hot(classes.clamp(min=0), corrected.logits.shape[2]) * quality[..., None]
+    class_loss = F.binary_cross_entropy_with_logits(
+        corrected.logits, targets, counts[..., None], reduction="sum"
+    )
+    box_loss = ((1 - generalized_iou(corrected.boxes, boxes)) * correctable).sum()
+    return {
+        "correction class": class_loss / counts.numel(),
+        "correction box": 5 * box_loss / correctable.sum().clamp(min=1),
+    }

@@ -1,0 +1,43 @@
+"""Small parts that several networks are built from."""
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+_IMAGENET_MEAN = (123.675, 116.28, 103.53)
+_IMAGENET_STD = (58.395, 57.12, 57.375)
+
+
+def standardize(pictures: Tensor) -> Tensor:
+    """RGB bytes (B, H, W, 3) -> (B, 3, H, W), scaled as networks trained on ImageNet expect."""
+    pixels = pictures.float()
+    return ((pixels - pixels.new_tensor(_IMAGENET_MEAN)) / pixels.new_tensor(_IMAGENET_STD)).permute(
+        0, 3, 1, 2
+    )
+
+
+class ConvUnit(nn.Sequential):
+    """Convolution, batch norm, ReLU. An odd kernel is padded; an even one tiles its input."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
+        padding = kernel // 2 if kernel % 2 else 0
+        convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+        super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class Hourglass(nn.Module):
+    """Halves a map `depth` times and adds each level back, so that every cell sees far around it."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        self.inner = (
+            nn.Sequential(ConvUnit(width, width, stride=2), Hourglass(width, depth - 1)) if depth else None
+        )
+        self.blend = ConvUnit(width, width)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        """(B, C, H, W) -> (B, C, H, W)."""
+        if self.inner is not None:
+            # Doubling and trimming keeps cells aligned at odd sizes, where resizing to fit would not.
+            doubled = F.interpolate(self.inner(maps), scale_factor=2)
+            maps = maps + doubled[:, :, : maps.shape[2], : maps.shape[3]]
+        return maps.add(self.blend(maps))

@@ -1,0 +1,68 @@
+"""`model.json`: everything but the weights that running a model takes."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from foveal.core.errors import FovealError
+from foveal.core.files import replacing
+from foveal.runtime.preprocessing import Preprocessing
+
+CARD_NAME = "model.json"
+FORMAT_VERSION = 1
+_GIVE_A_RUN = "Give the folder that `foveal train` wrote"
+
+
+@dataclass(frozen=True)
+class Graph:
+    """An ONNX file in the model's folder. `exact` asks for float32 arithmetic."""
+
+    file: str
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """The graphs run in order. Each takes, by name, from `picture` and the outputs of those before it."""
+
+    task: str
+    model: str
+    classes: tuple[str, ...]
+    preprocessing: Preprocessing
+    graphs: tuple[Graph, ...]
+    threshold: float
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / CARD_NAME) as draft:
+            draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=2))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / CARD_NAME
+        if not folder.exists():
+            raise FovealError(folder, "no such folder", _GIVE_A_RUN)
+        if not path.is_file():
+            raise FovealError(
+                folder, f"is not a Foveal model, which is a folder with a {CARD_NAME}", _GIVE_A_RUN
+            )
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields["format_version"]) > FORMAT_VERSION:
+                cause = f"has format version {version}, and this Foveal reads up to {FORMAT_VERSION}"
+                raise FovealError(path, cause, "Upgrade Foveal")
+            card = cls(
+                fields["task"],
+                fields["model"],
+                tuple(fields["classes"]),
+                Preprocessing(**fields["preprocessing"]),
+                tuple(Graph(**graph) for graph in fields["graphs"]),
+                float(fields["threshold"]),
+            )
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            cause = f"is not a Foveal model card ({type(error).__name__}: {error})"
+            raise FovealError(path, cause, _GIVE_A_RUN) from error
+        for graph in card.graphs:
+            if not (folder / graph.file).is_file():
+                raise FovealError(folder / graph.file, "is missing", "Copy the model's whole folder")
+        return card

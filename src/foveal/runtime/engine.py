@@ -1,0 +1,55 @@
+"""Running an ONNX graph through OpenVINO."""
+
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import openvino
+from numpy.typing import NDArray
+
+from foveal.core.errors import FovealError
+
+Tensors: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+class Processor(NamedTuple):
+    name: str
+    has_bfloat16: bool
+
+
+def processor() -> Processor:
+    core = openvino.Core()
+    abilities = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return Processor(core.get_property("CPU", "FULL_DEVICE_NAME").strip(), "BF16" in abilities)
+
+
+class Engine:
+    """A compiled graph, which any number of threads may call.
+
+    With `exact`, it computes in float32, as box corners need; otherwise in the processor's quickest
+    precision. With `many`, each core takes a call of its own, which serves a queue best; otherwise all
+    cores share each call, which answers soonest.
+    """
+
+    def __init__(self, graph: Path, *, exact: bool, many: bool = False) -> None:
+        settings = {
+            "PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY",
+            "EXECUTION_MODE_HINT": "ACCURACY" if exact else "PERFORMANCE",
+            "ENABLE_CPU_PINNING": "NO",
+        }
+        try:
+            self._compiled = openvino.Core().compile_model(graph, "CPU", settings)
+        except RuntimeError as error:
+            raise FovealError(graph, "is not a whole ONNX model", "Copy the model's folder again") from error
+        self._inputs = [port.any_name for port in self._compiled.inputs]
+        self._outputs = [port.any_name for port in self._compiled.outputs]
+        self._local = threading.local()
+        self.streams = int(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
+
+    def __call__(self, tensors: Tensors) -> Tensors:
+        """The graph's outputs by name. Of `tensors`, it takes those that it has an input for."""
+        if not hasattr(self._local, "request"):
+            self._local.request = self._compiled.create_infer_request()
+        outputs = self._local.request.infer([tensors[name] for name in self._inputs], share_inputs=True)
+        return dict(zip(self._outputs, outputs.to_tuple(), strict=True))

@@ -1,0 +1,41 @@
+"""The pictures that a user points at, and where the drawing of each goes."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.core.files import is_within, walk
+from foveal.core.pictures import is_picture
+
+
+def find_pictures(sources: Sequence[Path]) -> dict[Path, Path]:
+    """Each picture, once, with its path within the folder given, or its name if it was given itself."""
+    pictures = {}
+    for source in sources:
+        if source.is_file():
+            pictures[source] = Path(source.name)
+        elif not source.is_dir():
+            raise FovealError(source, "no such file or folder", "Give a picture or a folder of pictures")
+        elif inside := [path for path in walk(source) if is_picture(path)]:
+            pictures |= {path: path.relative_to(source) for path in inside}
+        else:
+            raise FovealError(source, "holds no pictures", "Give a folder of JPEG, PNG or similar files")
+    return pictures
+
+
+def drawing_paths(pictures: dict[Path, Path], sources: Sequence[Path], out: Path) -> dict[Path, Path]:
+    """A file under `out` for each of `find_pictures`: never one of them, and never the same for two."""
+    for source in sources:
+        if is_within(out, source) or (source.is_file() and out.resolve() == source.parent.resolve()):
+            cause = f"is among the pictures, with {source}, where Foveal writes nothing"
+            raise FovealError(out, cause, "Give another folder with --out")
+    # Names are compared without case, as Windows and macOS do.
+    taken = {str(picture.resolve()).casefold() for picture in pictures}
+    paths = {}
+    for picture, name in pictures.items():
+        first = out / (name if name.suffix.lower() in {".jpg", ".jpeg", ".png"} else f"{name}.jpg")
+        options = itertools.chain([first], (first.with_stem(f"{first.stem}-{n}") for n in itertools.count(2)))
+        paths[picture] = next(path for path in options if str(path.resolve()).casefold() not in taken)
+        taken.add(str(paths[picture].resolve()).casefold())
+    return paths

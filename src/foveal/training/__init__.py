@@ -1,0 +1,1 @@
+"""One loop for every task and model, and what feeds it: plans, views, cached features, recipes."""

@@ -1,0 +1,72 @@
+"""Arrays kept by the content that they came from: on disk, with the first gigabyte in memory too."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from foveal.core.files import replacing, writing
+from foveal.runtime.engine import Tensors
+
+MEMORY_BYTES = 1 << 30
+DISK_BYTES = 12 << 30
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("FOVEAL_CACHE") or platformdirs.user_cache_dir("foveal"))
+
+
+class Cache:
+    """An entry that is damaged, or that another run has removed, is simply absent."""
+
+    def __init__(self, folder: Path, memory_bytes: int = MEMORY_BYTES, disk_bytes: int = DISK_BYTES) -> None:
+        self._folder, self._memory_left, self._disk_bytes = folder, memory_bytes, disk_bytes
+        self._memory: dict[str, Tensors] = {}
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def get(self, key: str) -> Tensors | None:
+        if key in self._memory:
+            return self._memory[key]
+        try:
+            os.utime(self._path(key))
+            return self._remember(key, load_file(self._path(key)))
+        except (OSError, SafetensorError):
+            return None
+
+    def put(self, key: str, arrays: Tensors) -> None:
+        with replacing(self._path(key)) as draft:
+            draft.write_bytes(save(dict(self._remember(key, arrays))))
+
+    def room_bytes(self) -> int:
+        """How much one run may keep: the limit, or half of what the disk has to give."""
+        held = sum(size for _, size, _ in self._entries())
+        return min(self._disk_bytes, (shutil.disk_usage(self._folder).free + held) // 2)
+
+    def trim(self) -> None:
+        """Remove the entries used longest ago, until the rest fit."""
+        room = self.room_bytes()
+        for _, size, path in sorted(self._entries(), reverse=True):
+            if (room := room - size) < 0:
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.safetensors"
+
+    def _entries(self) -> list[tuple[float, int, Path]]:
+        entries = []
+        for path in self._folder.glob("*.safetensors"):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                entries.append((status.st_mtime, status.st_size, path))
+        return entries
+
+    def _remember(self, key: str, arrays: Tensors) -> Tensors:
+        if (size := sum(array.nbytes for array in arrays.values())) <= self._memory_left:
+            self._memory_left -= size
+            self._memory[key] = arrays
+        return arrays

@@ -1,0 +1,120 @@
+"""A run from start to finish: prepare the lesson, learn it, export, score what was exported, report."""
+
+import json
+import pkgutil
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from foveal.core.files import replacing
+from foveal.core.history import RunRecord
+from foveal.core.results import Detections
+from foveal.data import Dataset, TrainingSplit
+from foveal.evaluation.protocols import PROTOCOLS
+from foveal.evaluation.scores import Scores
+from foveal.evaluation.seen import write_seen
+from foveal.export.graphs import write_graph
+from foveal.report import write_report
+from foveal.runtime.card import FORMAT_VERSION, Card, Graph
+from foveal.runtime.engine import Engine, Tensors
+from foveal.runtime.model import DECODERS
+from foveal.training import machine
+from foveal.training.clock import Clock
+from foveal.training.lesson import Job, Lesson
+from foveal.training.loop import learn
+from foveal.training.progress import Display
+from foveal.training.settings import Settings
+from foveal.training.tasks import TASKS
+
+REPORT_NAME = "report.html"
+_RECORD_NAME = "run.json"
+_CHECKPOINT_NAME = "weights.safetensors"
+_NETWORK = Graph("network.onnx", exact=True)
+_PROBLEMS_SHOWN = 10
+
+
+def conduct(
+    dataset: Dataset,
+    split: TrainingSplit,
+    task_name: str,
+    model: str,
+    settings: Settings,
+    folder: Path,
+    clock: Clock,
+    display: Display,
+) -> RunRecord:
+    task = TASKS[task_name]
+    torch.manual_seed(settings.seed)
+    job = Job(settings, dataset.classes, split, machine.start_accelerator(), clock, display)
+    _introduce(job, dataset)
+    job.explain(f"Training the {model} model to {task_name}, validating on {split.source}.")
+    lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
+
+    def assess(network: Callable[[Tensors], Tensors]) -> tuple[list[Detections], Scores]:
+        pairs = zip(lesson.validation, lesson.validation_inputs(), strict=True)
+        found = [
+            DECODERS[task_name](network(inputs), job.classes, sample.size, 0) for sample, inputs in pairs
+        ]
+        return found, PROTOCOLS[task.protocol](truth, found)
+
+    @torch.no_grad()
+    def in_torch(tensors: Tensors) -> Tensors:
+        with job.accelerator.autocast():
+            outputs = lesson.network.eval()(*_arguments(lesson, tensors, job.accelerator.device).values())
+        return {name: output.cpu().numpy() for name, output in zip(lesson.outputs, outputs, strict=True)}
+
+    truth = [sample.objects for sample in lesson.validation]
+    milestones = learn(job, lesson, task, lambda: assess(in_torch)[1].metrics, folder / _CHECKPOINT_NAME)
+
+    clock.enter("Export")
+    example = _arguments(lesson, next(lesson.validation_inputs()), torch.device("cpu"))
+    write_graph(lesson.network.cpu(), example, lesson.outputs, folder / _NETWORK.file)
+    graphs = (*lesson.save_frozen(folder), _NETWORK)
+    write_seen(folder, lesson.training)
+    clock.enter("Validation")
+    found, scores = assess(Engine(folder / _NETWORK.file, exact=_NETWORK.exact))
+    threshold = task.threshold(truth, found)
+    Card(task_name, model, job.classes, lesson.preprocessing, graphs, threshold).write(folder)
+
+    clock.enter("Report")
+    sections = task.sections(lesson.validation, found, scores, threshold, job.classes)
+    record = RunRecord(
+        name=folder.resolve().name,
+        task=task_name,
+        model=model,
+        data=str(dataset.root),
+        classes=job.classes,
+        training_pictures=len(lesson.training),
+        validation_pictures=len(lesson.validation),
+        validation_source=split.source,
+        choices=tuple(job.choices),
+        problems=tuple(job.problems),
+        machine=machine.describe(job.accelerator),
+        threshold=threshold,
+        metrics=scores.metrics,
+        milestones=tuple(milestones),
+        seconds=clock.seconds_by_stage(),
+    )
+    with replacing(folder / _RECORD_NAME) as draft:
+        fields = {"format_version": FORMAT_VERSION, "settings": asdict(settings), **asdict(record)}
+        draft.write_text(json.dumps(fields, indent=2, default=str))
+    write_report(folder / REPORT_NAME, record, sections)
+    return record
+
+
+def _introduce(job: Job, dataset: Dataset) -> None:
+    """Show the first of the data's problems, errors before warnings, and keep them all for the report."""
+    problems = sorted(
+        (*dataset.problems, *job.split.problems), key=lambda problem: problem.severity != "error"
+    )
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        job.warn(str(problem))
+    if rest := problems[_PROBLEMS_SHOWN:]:
+        job.problems.extend(map(str, rest))
+        job.display.say(f"warning: {len(rest)} more, listed in the report")
+
+
+def _arguments(lesson: Lesson, tensors: Tensors, device: torch.device) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(tensors[name], device=device) for name in lesson.inputs}

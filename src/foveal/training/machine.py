@@ -1,0 +1,29 @@
+"""What this computer is good at, and setting it up for training."""
+
+import ctypes
+import platform
+
+import torch
+from accelerate import Accelerator
+
+from foveal.runtime.engine import processor
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def start_accelerator() -> Accelerator:
+    """CUDA when present, else the processor; in bfloat16 wherever that is native."""
+    if platform.libc_ver()[0] == "glibc":
+        # By default glibc returns each large tensor to the kernel, and a step is mostly page faults.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 256 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+    cuda = torch.cuda.is_available()
+    bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False) if cuda else processor().has_bfloat16
+    return Accelerator(cpu=not cuda, mixed_precision="bf16" if bfloat16 else "no")
+
+
+def describe(accelerator: Accelerator) -> str:
+    cpu = f"{processor().name}, {torch.get_num_threads()} threads"
+    device = f"{torch.cuda.get_device_name()} with {cpu}" if accelerator.device.type == "cuda" else cpu
+    return f"{device}, learning in {'bfloat16' if accelerator.mixed_precision == 'bf16' else 'float32'}"

@@ -1,0 +1,139 @@
+"""Training views: the windows of the training pictures that the backbone is run on.
+
+A view is at the scale that prediction uses, give or take a zoom. Where that makes a picture large, the
+view is a crop around an object, since the rest would mostly be background.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from foveal.core.boxes import Floats, area, clip, sides
+from foveal.core.pictures import Picture, Size, read_picture
+from foveal.core.results import Objects
+from foveal.data import Sample
+from foveal.runtime.preprocessing import Preprocessing, resize
+
+CROP_PX = 336
+LARGEST_WHOLE_PX = 392
+_ZOOMS = (0.68, 1.35)
+_STRETCH = 1.12
+_GAMMA = 1.28
+_GAIN = 1.15  # hue and saturation never change: colour may be all that tells two classes apart
+_BACKGROUND_SHARE = 0.2
+_LEAST_VISIBLE = 0.3
+_PROPORTION_STEP = 4 / 3
+_PADDING = (124, 116, 104)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`window` is a box in the picture's pixels, which may reach past its edges, to be shown at `size`."""
+
+    sample: Sample
+    window: tuple[float, float, float, float]
+    size: Size
+    mirrored: bool = False
+    gamma: float = 1.0
+    gain: float = 1.0
+
+    def render(self) -> Picture:
+        scale = max(np.divide(self.size, sides(np.array([self.window]))[0]))
+        picture = read_picture(self.sample.path, scale=min(1, scale))
+        # The whole picture lands on whole pixels of the view, exactly where `objects` expects it.
+        x0, y0, x1, y1 = self._placement()
+        scaled = resize(picture, Size(x1 - x0, y1 - y0))
+        shown = scaled[max(-y0, 0) : self.size.height - y0, max(-x0, 0) : self.size.width - x0]
+        tones = ((np.arange(256) / 255) ** self.gamma * self.gain * 255).round().clip(0, 255).astype(np.uint8)
+        margins = (max(y0, 0), max(self.size.height - y1, 0), max(x0, 0), max(self.size.width - x1, 0))
+        view = cv2.copyMakeBorder(cv2.LUT(shown, tones), *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+        return np.ascontiguousarray(view[:, ::-1] if self.mirrored else view, np.uint8)
+
+    def objects(self) -> Objects:
+        """In the view's pixels. An object that is mostly cut off is marked difficult."""
+        objects = self.sample.objects
+        x0, y0, x1, y1 = self._placement()
+        whole = objects.boxes * np.tile(np.divide((x1 - x0, y1 - y0), self.sample.size), 2) + (x0, y0, x0, y0)
+        boxes = clip(whole, width=self.size.width, height=self.size.height)
+        visible = area(boxes) / area(whole)
+        if self.mirrored:
+            boxes[:, [2, 0]] = self.size.width - boxes[:, [0, 2]]
+        difficult = objects.difficult | (visible < _LEAST_VISIBLE)
+        return Objects.of(boxes, objects.labels, difficult=difficult, crowd=objects.crowd)[visible > 0]
+
+    def _placement(self) -> tuple[int, int, int, int]:
+        """The picture's corners in the view's pixels."""
+        left, top, right, bottom = self.window
+        across, down = self.size.width / (right - left), self.size.height / (bottom - top)
+        x0, y0 = round(-left * across), round(-top * down)
+        width, height = self.sample.size
+        return x0, y0, x0 + max(1, round(width * across)), y0 + max(1, round(height * down))
+
+
+def draw_views(samples: Sequence[Sample], preprocessing: Preprocessing, seed: int) -> Iterator[View]:
+    """Endless views, the same for the same seed, and as good as any others wherever the reader stops.
+
+    Every picture comes once before any comes twice. Pictures with many or rare objects come first, and
+    then more often. Every second round is mirrored.
+    """
+    rng = np.random.default_rng(seed)
+    counts = Counter(label for sample in samples for label in sample.objects.labels)
+    rarities = [
+        np.array([counts[label] ** -0.5 for label in sample.objects.labels]) * ~sample.objects.ignored
+        for sample in samples
+    ]
+    worth = np.array([rarity.sum() for rarity in rarities])
+    weights = np.sqrt(worth + 0.1 * worth.mean())
+    weights /= weights.sum()
+    for index in rng.choice(len(samples), len(samples), replace=False, p=weights):
+        yield _draw(samples[index], rarities[index], preprocessing, 0, rng)
+    visits = np.zeros(len(samples), int)
+    while True:
+        evenly = (np.arange(len(samples)) + rng.random()) / len(samples)
+        for index in rng.permutation(np.searchsorted(weights.cumsum()[:-1], evenly)):
+            visits[index] += 1
+            yield _draw(samples[index], rarities[index], preprocessing, visits[index], rng)
+
+
+def _draw(
+    sample: Sample, rarity: Floats, preprocessing: Preprocessing, visit: int, rng: np.random.Generator
+) -> View:
+    extent, scale = np.array(sample.size, float), preprocessing.scale(sample.size)
+    anchor = None
+    if rarity.any() and rng.random() > _BACKGROUND_SHARE:
+        anchor = sample.objects.boxes[rng.choice(len(rarity), p=rarity / rarity.sum())]
+
+    # No crop could teach an object that is larger than a crop.
+    too_large = anchor is not None and sides(anchor[None]).max() * scale > CROP_PX
+    if preprocessing.size_px <= LARGEST_WHOLE_PX or too_large:
+        size = preprocessing.input_size(_usual_proportions(sample.size))
+        if visit == 0:
+            return View(sample, (0, 0, *sample.size), size)
+        span = extent
+    else:
+        size, span = Size(CROP_PX, CROP_PX), np.full(2, CROP_PX / scale)
+
+    zoom = _between(*_ZOOMS, rng)
+    span = span / zoom * _between(1 / _STRETCH, _STRETCH, rng) ** np.array([1, -1])
+    slack = extent - span
+    corner = slack * rng.random(2)
+    if anchor is not None:
+        near_anchor = (anchor[:2] + anchor[2:] - span) / 2 + rng.uniform(-0.4, 0.4, 2) * span
+        corner = np.where(slack > 0, near_anchor.clip(0, slack), corner)
+    (left, top), (right, bottom) = corner.tolist(), (corner + span).tolist()
+    gamma, gain = _between(1 / _GAMMA, _GAMMA, rng), _between(1 / _GAIN, _GAIN, rng)
+    return View(sample, (left, top, right, bottom), size, bool(visit % 2), gamma, gain)
+
+
+def _usual_proportions(size: Size) -> Size:
+    """The nearest of 1:1, 4:3, 16:9 and so on, so that views come in few shapes and fill batches."""
+    ratio = _PROPORTION_STEP ** round(math.log(size.width / size.height, _PROPORTION_STEP))
+    return Size(max(1, round(9000 * ratio)), 9000)
+
+
+def _between(low: float, high: float, rng: np.random.Generator) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
