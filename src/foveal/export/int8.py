@@ -78,7 +78,7 @@ class _Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         operands = (inputs * self.smoothing, self.step, self.zero, self.weight, self.weight_steps)
-        product: Tensor = _Int8Product.apply(*operands)  # type: ignore[no-untyped-call]
+        product: Tensor = _Int8Product.apply(*operands)
         return product + self.bias
 
 

@@ -16,6 +16,7 @@ from foveal.models.layers import ConvUnit, Hourglass, standardize
 _WIDTH = 96
 _HIDDEN = 192
 _DROPOUT = 0.1
+_PEAK_BONUS = 2.0
 _LOOKS = 3
 _LOOK_WEIGHT = 0.6  # the second look's share in the geometric mean of the two scores
 
@@ -93,7 +94,7 @@ class DetectionHead(nn.Module):
         """The backbone's output and input -> boxes (B, N, 4) in fractions of it, scores (B, N, classes)."""
         maps = self.maps(features, pictures)
         proposed = self.propose(maps)
-        best = proposed.logits.amax(2).argsort(dim=1, descending=True)[:, : self.candidates]
+        best = priority(maps, proposed).argsort(dim=1, descending=True)[:, : self.candidates]
         first = last = Guesses(*(take_rows(each, best) for each in proposed))
         for _ in range(_LOOKS):
             last = self.correct(maps, last.boxes)
@@ -136,6 +137,18 @@ def patch_centres(maps: Maps) -> Tensor:
     """(rows x columns, 2): x and y in input pixels, row by row."""
     rows, columns = (torch.arange(count, device=maps.meaning.device) for count in maps.meaning.shape[2:])
     return (_lattice(columns, rows) + 0.5) * PATCH
+
+
+def priority(maps: Maps, proposed: Guesses) -> Tensor:
+    """(B, N) logits of deserving a second look.
+
+    A large, plain object has many confident patches, which would crowd out a small object's only one. So
+    a patch that beats its neighbours in some class counts for more.
+    """
+    batch, _, rows, columns = maps.meaning.shape
+    logits = proposed.logits.reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+    is_peak = logits >= F.max_pool2d(logits, 3, stride=1, padding=1)
+    return (logits + _PEAK_BONUS * is_peak).amax(1).flatten(1)
 
 
 def take_rows(values: Tensor, rows: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from foveal.models.detection_head import DetectionHead, Guesses, patch_centres, take_rows
+from foveal.models.detection_head import DetectionHead, Guesses, patch_centres, priority, take_rows
 from foveal.models.dinov2 import PATCH
 from foveal.models.overlap import generalized_iou, iou, share_inside
 
@@ -14,6 +14,7 @@ NO_OBJECT = -1
 """The class of a region that is neither object nor background, and of the empty boxes that pad a batch."""
 
 _PATCHES_AN_OBJECT = 10
+_OVERLAP_POWER = 0.3  # under 1, so that small objects, whose first boxes are poor, still get a score to learn
 _PROPOSALS_LOOKED_AT = 32
 _PERTURBED_BOXES = (24, 96)  # the fewest and most in a picture, at 8 an object
 _LARGEST_PERTURBATION = 0.25
@@ -36,7 +37,7 @@ class DetectionObjective(nn.Module):
     def forward(self, features: Tensor, pictures: Tensor, truth: Truth) -> dict[str, Tensor]:
         maps = self.head.maps(features, pictures)
         proposed = self.head.propose(maps, truth.mirrored)
-        practice = _practice_boxes(proposed, truth)
+        practice = _practice_boxes(proposed, priority(maps, proposed), truth)
         corrected = self.head.correct(maps, practice, truth.mirrored)
         return _proposal_losses(proposed, patch_centres(maps), truth) | _correction_losses(
             practice, corrected, truth
@@ -85,14 +86,18 @@ def assign(proposed: Guesses, truth: Truth, eligible: Tensor) -> tuple[Tensor, T
     kept &= overlap >= most(overlap * kept, view * patches + patch, views * patches)  # one object a patch
     view, row, patch, overlap, alignment = (each[kept] for each in (view, row, patch, overlap, alignment))
     owner = view * rows + row
-    quality = alignment / most(alignment, owner, views * rows) * most(overlap, owner, views * rows)
+    quality = (
+        alignment
+        / most(alignment, owner, views * rows)
+        * most(overlap, owner, views * rows) ** _OVERLAP_POWER
+    )
     return view, row, patch, quality
 
 
 @torch.no_grad()
-def _practice_boxes(proposed: Guesses, truth: Truth) -> Tensor:
+def _practice_boxes(proposed: Guesses, priorities: Tensor, truth: Truth) -> Tensor:
     """Boxes for the second stage: proposals drawn by score, and true boxes moved at random."""
-    odds = proposed.logits.amax(2).sigmoid() ** 1.5 + 1e-12
+    odds = priorities.sigmoid() ** 1.5 + 1e-12
     drawn = take_rows(
         proposed.boxes, odds.nan_to_num(1).multinomial(min(_PROPOSALS_LOOKED_AT, odds.shape[1]))
     )

@@ -1,5 +1,6 @@
 """Running an ONNX graph through OpenVINO."""
 
+import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,28 +21,33 @@ class Processor(NamedTuple):
 
 def processor() -> Processor:
     core = openvino.Core()
-    abilities = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return Processor(core.get_property("CPU", "FULL_DEVICE_NAME").strip(), "BF16" in abilities)
+    # oneDNN's kernels obey this cap, but OpenVINO still reports the instructions that it forbids.
+    cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+    allowed = any(word in cap for word in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
+    has_bfloat16 = allowed and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return Processor(core.get_property("CPU", "FULL_DEVICE_NAME").strip(), has_bfloat16)
 
 
 class Engine:
     """A compiled graph, which any number of threads may call.
 
-    With `exact`, it computes in float32, as box corners need; otherwise in the processor's quickest
-    precision. With `many`, each core takes a call of its own, which serves a queue best; otherwise all
+    With `exact`, it computes in float32, as box corners need; otherwise in bfloat16 where that is
+    native. With `many`, each core takes a call of its own, which serves a queue best; otherwise all
     cores share each call, which answers soonest.
     """
 
     def __init__(self, graph: Path, *, exact: bool, many: bool = False) -> None:
         settings = {
             "PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY",
-            "EXECUTION_MODE_HINT": "ACCURACY" if exact else "PERFORMANCE",
+            "INFERENCE_PRECISION_HINT": "bf16" if not exact and processor().has_bfloat16 else "f32",
             "ENABLE_CPU_PINNING": "NO",
         }
+        core = openvino.Core()
         try:
-            self._compiled = openvino.Core().compile_model(graph, "CPU", settings)
+            network = core.read_model(graph)
         except RuntimeError as error:
             raise FovealError(graph, "is not a whole ONNX model", "Copy the model's folder again") from error
+        self._compiled = core.compile_model(network, "CPU", settings)
         self._inputs = [port.any_name for port in self._compiled.inputs]
         self._outputs = [port.any_name for port in self._compiled.outputs]
         self._local = threading.local()

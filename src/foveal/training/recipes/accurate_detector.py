@@ -42,7 +42,7 @@ class AccurateDetector:
         crowded = np.quantile([len(sample.objects) for sample in job.split.train], 0.99)
         candidates = int(np.clip(_CANDIDATES_AN_OBJECT * crowded, *_CANDIDATES))
         self.network = DetectionHead(len(job.classes), candidates)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)
         self.objective = DetectionObjective(self.network)
 
     def optimizers(self) -> list[Optimizer]:

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+import torch
+
+from foveal.export.graphs import write_graph
+from foveal.models.detection_head import DetectionHead
+from foveal.models.dinov2 import CHANNELS
+from foveal.runtime.engine import Engine
+
+
+def inputs(rows, columns):
+    return {
+        "features": torch.randint(-30, 30, (1, rows, columns, CHANNELS), dtype=torch.int8),
+        "picture": torch.randint(0, 255, (1, 14 * rows, 14 * columns, 3), dtype=torch.uint8),
+    }
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    torch.manual_seed(0)
+    head, path = DetectionHead(classes=3, candidates=40), tmp_path_factory.mktemp("graph") / "head.onnx"
+    for readout in head.readouts():
+        torch.nn.init.normal_(readout.linear.weight, std=0.05)
+    write_graph(head, inputs(8, 8), ["boxes", "scores"], path)
+    return head, Engine(path, exact=True)
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (9, 31), (33, 10), (1, 5)])
+@torch.no_grad()
+def test_the_head_answers_as_in_torch_at_sizes_it_was_not_traced_at(exported, shape):
+    head, engine = exported
+    tensors = inputs(*shape)
+    outputs = engine({name: tensor.numpy() for name, tensor in tensors.items()})
+    for found, expected in zip(outputs.values(), head(*tensors.values()), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-3)

@@ -1,0 +1,19 @@
+from foveal.runtime.card import Card, Graph
+from foveal.runtime.preprocessing import Preprocessing
+
+VERSION_1 = """{
+  "format_version": 1, "task": "detect", "model": "accurate", "classes": ["cat", "\\u72ac"],
+  "preprocessing": {"size_px": 392, "multiple_px": 14},
+  "graphs": [{"file": "backbone.onnx", "exact": false}, {"file": "network.onnx", "exact": true}],
+  "threshold": 0.4
+}"""
+
+
+def test_format_version_1_opens(tmp_path):
+    (tmp_path / "model.json").write_text(VERSION_1)
+    graphs = Graph("backbone.onnx", exact=False), Graph("network.onnx", exact=True)
+    for graph in graphs:
+        (tmp_path / graph.file).touch()
+    assert Card.read(tmp_path) == Card(
+        "detect", "accurate", ("cat", "犬"), Preprocessing(392, 14), graphs, 0.4
+    )

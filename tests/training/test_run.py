@@ -1,0 +1,67 @@
+import json
+import shutil
+
+import pytest
+
+import foveal
+from foveal.core.files import digest
+from tests.arrows import CLASSES, write_arrows
+
+
+def contents(folder):
+    return {path: path.is_file() and digest(path) for path in folder.rglob("*")}
+
+
+def test_mirror_images_and_colours_are_told_apart_on_unseen_pictures(run, arrows):
+    result = foveal.evaluate(run.path, arrows)
+    assert (result.split, result.images, result.problems) == ("test", 16, ())
+    assert set(result.classes) == set(CLASSES)
+    assert min(score.ap50 for score in result.classes.values()) > 0.9
+    assert result.metrics["map"] > 0.65
+
+
+def test_the_scores_reported_are_those_of_the_saved_model(run, arrows):
+    assert foveal.evaluate(run.path, arrows, split="val").metrics == pytest.approx(run.metrics, abs=0.005)
+    record = json.loads((run.path / "run.json").read_text())
+    assert record["metrics"] == run.metrics
+    assert record["threshold"] == foveal.load(run.path).threshold
+    assert f"{run.metrics['map50']:.3f}" in run.report.read_text("utf-8")
+
+
+def test_a_score_on_training_pictures_says_so(run, arrows):
+    (problem,) = foveal.evaluate(run.path, arrows, split="train").problems
+    assert "learnt from 48 of these pictures" in problem
+
+
+@pytest.fixture
+def few(tmp_path):
+    return write_arrows(tmp_path / "few", {"train": 8, "val": 3, "test": 2})
+
+
+def weights(data, out):
+    return digest(foveal.train(data, epochs=3, size=112, out=out, quiet=True).path / "weights.safetensors")
+
+
+def test_the_weights_follow_the_training_labels_and_owe_nothing_to_test(few, tmp_path):
+    first = weights(few, tmp_path / "first")
+    shutil.rmtree(few / "test")
+    assert weights(few, tmp_path / "again") == first
+    (few / "train" / "labels" / "0.txt").write_text("")
+    assert weights(few, tmp_path / "edited") != first
+
+
+def test_corrupt_pictures_are_named_and_left_out_and_the_data_is_untouched(few, tmp_path, capsys):
+    for path in (few / "train" / "images" / "1.jpg", few / "val" / "images" / "9.jpg"):
+        path.write_bytes(path.read_bytes()[:2000])
+    before = contents(few)
+    run = foveal.train(few, epochs=8, size=112, out=tmp_path / "run")
+    record = json.loads((run.path / "run.json").read_text())
+    assert (record["training_pictures"], record["validation_pictures"]) == (7, 2)
+    messages = capsys.readouterr().err
+    assert messages.count("1.jpg") == messages.count("9.jpg") == 1
+    assert contents(few) == before
+
+
+def test_a_run_with_no_time_still_gives_a_model(few, tmp_path):
+    run = foveal.train(few, minutes=0.001, out=tmp_path / "run", quiet=True)
+    assert foveal.load(run.path).classes == tuple(CLASSES)
