@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from foveal.models.dinov2 import CHANNELS, FEATURE_STEP, PATCH
-from foveal.models.layers import ConvUnit, Hourglass, standardize
+from foveal.models.dinov2 import CHANNELS, PATCH
+from foveal.models.layers import ConvUnit, Hourglass
 
 _WIDTH = 96
 _HIDDEN = 192
@@ -22,7 +22,7 @@ _LOOK_WEIGHT = 0.6  # the second look's share in the geometric mean of the two s
 
 
 class Maps(NamedTuple):
-    """What both stages read, each (B, channels, rows, columns) over the whole picture."""
+    """What both stages read, each (B, channels, rows, columns)."""
 
     meaning: Tensor
     outline: Tensor
@@ -33,11 +33,12 @@ class _Grid(NamedTuple):
     """How the second look samples one map: `points` a side, over `extent` times the box."""
 
     channels: int
+    stride: int
     points: int
     extent: float
 
 
-_GRIDS = (_Grid(_WIDTH, 3, 0.6), _Grid(32, 7, 1.4), _Grid(16, 9, 1.25))
+_GRIDS = (_Grid(_WIDTH, PATCH, 3, 0.6), _Grid(32, PATCH, 7, 1.4), _Grid(16, 4, 9, 1.25))
 
 
 class Guesses(NamedTuple):
@@ -79,7 +80,7 @@ class DetectionHead(nn.Module):
         self.meaning = nn.Sequential(ConvUnit(CHANNELS, _WIDTH, 1), Hourglass(_WIDTH, depth=2))
         self.outline = nn.Conv2d(_WIDTH, outline.channels, 1)
         self.edges = nn.Sequential(
-            ConvUnit(3, edges.channels, 4, 4), ConvUnit(edges.channels, edges.channels)
+            ConvUnit(3, edges.channels, edges.stride, edges.stride), ConvUnit(edges.channels, edges.channels)
         )
         self.proposal = _Readout(_WIDTH, classes, prior_logit=-5)
         sampled = sum(grid.channels * grid.points**2 for grid in _GRIDS)
@@ -99,17 +100,20 @@ class DetectionHead(nn.Module):
         for _ in range(_LOOKS):
             last = self.correct(maps, last.boxes)
         scores = first.logits.sigmoid() ** (1 - _LOOK_WEIGHT) * last.logits.sigmoid() ** _LOOK_WEIGHT
-        return last.boxes / _picture_size(maps).repeat(2), scores
+        return _in_fractions(last.boxes.reshape(last.boxes.shape[0], -1, 2, 2), maps.meaning, PATCH).flatten(
+            2
+        ), scores
 
     def maps(self, features: Tensor, pictures: Tensor) -> Maps:
         """int8 (B, H / 14, W / 14, 1536) and RGB bytes (B, H, W, 3) -> maps at strides 14, 14 and 4."""
         device = features.device.type
-        # Features are the largest tensor by far: they go straight to the type that the convolution takes.
+        # The inputs are by far the largest tensors, so they are converted once and not scaled: a batch
+        # norm follows each.
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
-        steps = torch.full_like(features[:, :1, :1], FEATURE_STEP, dtype=dtype)
-        inputs = features.to(dtype) * F.dropout(steps, _DROPOUT, self.training)
-        meaning = self.meaning(inputs.permute(0, 3, 1, 2))
-        return Maps(meaning.float(), self.outline(meaning).float(), self.edges(standardize(pictures)).float())
+        inputs = F.dropout2d(features.to(dtype).permute(0, 3, 1, 2), _DROPOUT, self.training, inplace=True)
+        meaning = self.meaning(inputs)
+        edges = self.edges(pictures.to(dtype).sub_(128).permute(0, 3, 1, 2))
+        return Maps(meaning.float(), self.outline(meaning).float(), edges.float())
 
     def propose(self, maps: Maps, mirrored: Tensor | None = None) -> Guesses:
         """A box from each patch, as the distances from its centre to the four sides."""
@@ -126,7 +130,9 @@ class DetectionHead(nn.Module):
         for source, grid in zip(maps, _GRIDS, strict=True):
             steps = torch.linspace(-grid.extent / 2, grid.extent / 2, grid.points, device=boxes.device)
             points = centres[:, :, None] + _lattice(steps, steps) * sides[:, :, None]
-            sampled = F.grid_sample(source, 2 * points / _picture_size(maps) - 1, align_corners=False)
+            sampled = F.grid_sample(
+                source, 2 * _in_fractions(points, source, grid.stride) - 1, align_corners=False
+            )
             samples.append(sampled.permute(0, 2, 3, 1).flatten(2))
         hidden = self.look(torch.cat(samples, 2))
         terms, logits = self.correction(hidden + self.think(hidden), mirrored)
@@ -156,8 +162,10 @@ def take_rows(values: Tensor, rows: Tensor) -> Tensor:
     return values.gather(1, rows[..., None].expand(-1, -1, values.shape[2]))
 
 
-def _picture_size(maps: Maps) -> Tensor:
-    return patch_centres(maps)[-1] + PATCH / 2
+def _in_fractions(points: Tensor, source: Tensor, stride: int) -> Tensor:
+    """(B, N, K, 2) pixels as fractions of a map, which may stop short of the picture's far edges."""
+    x, y = (points / stride).unbind(3)
+    return torch.stack([x / source.shape[3], y / source.shape[2]], 3)
 
 
 def _lattice(xs: Tensor, ys: Tensor) -> Tensor:

@@ -17,7 +17,9 @@ _SAME_OBJECT_IOU = 0.6
 
 def decode(outputs: Tensors, classes: Sequence[str], picture: Size, threshold: float) -> Detections:
     """Take `boxes` (1, N, 4), in fractions of the picture, and `scores` (1, N, classes). Best comes first."""
-    boxes = clip(outputs["boxes"][0] * np.array(picture * 2, np.float32), width=picture.width, height=picture.height)
+    boxes = clip(
+        outputs["boxes"][0] * np.array(picture * 2, np.float32), width=picture.width, height=picture.height
+    )
     scores = outputs["scores"][0] * (boxes[:, 2:] > boxes[:, :2]).all(axis=1, keepdims=True)
     # Candidates under the threshold still vote, so that a box is the same at every threshold.
     rows, ids = np.nonzero(scores >= LOWEST_SCORE)

@@ -21,7 +21,7 @@ from foveal.training.lesson import Job
 from foveal.training.muon import Muon
 from foveal.training.views import CROP_PX, View
 
-_BATCH_PIXELS = 8 * CROP_PX**2
+_BATCH_PIXELS = 6 * CROP_PX**2
 _MOST_PASSES = 30  # over the cached views
 _CANDIDATES_AN_OBJECT = 8
 _CANDIDATES = (150, 2000)
