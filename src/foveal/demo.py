@@ -12,6 +12,7 @@ from foveal.data import Sample, write_yolo
 from foveal.evaluation.evaluate import Evaluation, evaluate
 from foveal.training.folder import new_run_folder
 from foveal.training.run import Run, require_training_packages, train
+from foveal.training.settings import Settings
 
 _SCENES = {"train": 300, "val": 40, "test": 40}
 # Scoring the test scenes, as a share of the time spent drawing all of them. Both scale with the processor.
@@ -26,14 +27,14 @@ class Demo:
 
 
 def demo(out: Path | None, minutes: float, scenes: dict[str, int] = _SCENES) -> Demo:
-    """Write `scenes/` and the run, `model/`, in a new folder, in `minutes` all told."""
-    start = time.monotonic()
+    """Write `scenes/` and the run, `detector/`, in a new folder, in `minutes` all told."""
+    start, allowed_s = time.monotonic(), Settings(minutes=minutes).seconds
     require_training_packages()
     with new_run_folder(out, "demo") as folder:
         generate(folder / "scenes", scenes)
         drawing_s = time.monotonic() - start
-        training_s = 60 * minutes - (1 + _SCORING_SHARE) * drawing_s - _SLACK_S
-        run = train(folder / "scenes", out=folder / "model", minutes=max(training_s, 1) / 60)
+        training_s = allowed_s - (1 + _SCORING_SHARE) * drawing_s - _SLACK_S
+        run = train(folder / "scenes", out=folder / "detector", minutes=max(training_s, 1) / 60)
         return Demo(run, evaluate(run.path, folder / "scenes"))
 
 

@@ -26,11 +26,11 @@ def test_a_damaged_entry_is_absent(tmp_path):
     assert Cache(tmp_path).get("a") is None
 
 
-def test_trimming_keeps_what_was_used_last(tmp_path):
-    cache = Cache(tmp_path, memory_bytes=0, disk_bytes=2500)
+def test_a_full_cache_keeps_what_was_used_last(tmp_path):
     for age, key in enumerate("abcd"):
-        cache.put(key, entry(0))
+        Cache(tmp_path).put(key, entry(0))
         os.utime(tmp_path / f"{key}.safetensors", (age, age))
+    cache = Cache(tmp_path, disk_bytes=2500)
     cache.get("a")
-    cache.trim()
-    assert sorted(path.stem for path in tmp_path.iterdir()) == ["a", "d"]
+    cache.put("e", entry(0))
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["a", "d", "e"]

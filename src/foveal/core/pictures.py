@@ -18,6 +18,7 @@ PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
 )
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "AVIF")
+_SIGNATURE = "Foveal"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 
@@ -83,9 +84,20 @@ def as_picture(source: str | Path | Image.Image | NDArray[np.generic]) -> Pictur
 
 def write_picture(path: Path, picture: Picture) -> None:
     """Save in the format that the suffix names, making the folder if need be."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = _SIGNATURE
     with replacing(path) as draft:
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(picture).save(draft, quality=92, compress_level=1)
+        Image.fromarray(picture).save(draft, exif=exif, quality=92, compress_level=1)
+
+
+def is_replaceable(path: Path) -> bool:
+    """Whether `path` is free, or holds only what `write_picture` put there."""
+    try:
+        with _opened(path) as image:
+            return image.getexif().get(ExifTags.Base.Software) == _SIGNATURE
+    except UnreadablePicture:
+        return not path.exists()
 
 
 @contextmanager

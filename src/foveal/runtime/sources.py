@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.files import is_within, walk
-from foveal.core.pictures import is_picture
+from foveal.core.pictures import is_picture, is_replaceable
 
 
 def find_pictures(sources: Sequence[Path]) -> dict[Path, Path]:
@@ -25,7 +25,7 @@ def find_pictures(sources: Sequence[Path]) -> dict[Path, Path]:
 
 
 def drawing_paths(pictures: dict[Path, Path], sources: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """A file under `out` for each of `find_pictures`: never one of them, and never the same for two."""
+    """A file under `out` for each of `find_pictures`: never the same for two, and never a user's own."""
     for source in sources:
         if is_within(out, source) or (source.is_file() and out.resolve() == source.parent.resolve()):
             cause = f"is among the pictures, with {source}, where Foveal writes nothing"
@@ -36,6 +36,8 @@ def drawing_paths(pictures: dict[Path, Path], sources: Sequence[Path], out: Path
     for picture, name in pictures.items():
         first = out / (name if name.suffix.lower() in {".jpg", ".jpeg", ".png"} else f"{name}.jpg")
         options = itertools.chain([first], (first.with_stem(f"{first.stem}-{n}") for n in itertools.count(2)))
-        paths[picture] = next(path for path in options if str(path.resolve()).casefold() not in taken)
+        paths[picture] = next(
+            path for path in options if str(path.resolve()).casefold() not in taken and is_replaceable(path)
+        )
         taken.add(str(paths[picture].resolve()).casefold())
     return paths

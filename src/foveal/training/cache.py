@@ -14,6 +14,7 @@ from foveal.runtime.engine import Tensors
 
 MEMORY_BYTES = 1 << 30
 DISK_BYTES = 12 << 30
+_TRIMS_A_FILL = 50  # trimming lists the whole folder, so the limit is checked only so often
 
 
 def cache_folder() -> Path:
@@ -26,6 +27,7 @@ class Cache:
     def __init__(self, folder: Path, memory_bytes: int = MEMORY_BYTES, disk_bytes: int = DISK_BYTES) -> None:
         self._folder, self._memory_left, self._disk_bytes = folder, memory_bytes, disk_bytes
         self._memory: dict[str, Tensors] = {}
+        self._bytes_until_trim = 0
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
 
@@ -39,15 +41,20 @@ class Cache:
             return None
 
     def put(self, key: str, arrays: Tensors) -> None:
+        content = save(dict(self._remember(key, arrays)))
+        self._bytes_until_trim -= len(content)
+        if self._bytes_until_trim < 0:
+            self._bytes_until_trim = self._disk_bytes // _TRIMS_A_FILL
+            self._trim()
         with replacing(self._path(key)) as draft:
-            draft.write_bytes(save(dict(self._remember(key, arrays))))
+            draft.write_bytes(content)
 
     def room_bytes(self) -> int:
         """How much one run may keep: the limit, or half of what the disk has to give."""
         held = sum(size for _, size, _ in self._entries())
         return min(self._disk_bytes, (shutil.disk_usage(self._folder).free + held) // 2)
 
-    def trim(self) -> None:
+    def _trim(self) -> None:
         """Remove the entries used longest ago, until the rest fit."""
         room = self.room_bytes()
         for _, size, path in sorted(self._entries(), reverse=True):

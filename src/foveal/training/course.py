@@ -49,7 +49,7 @@ def conduct(
     torch.manual_seed(settings.seed)
     job = Job(settings, dataset.classes, split, machine.start_accelerator(), clock, display)
     _introduce(job, dataset)
-    job.explain(f"Training the {model} model to {task_name}, validating on {split.source}.")
+    job.explain(f"Training the {model} model for the {task_name} task, validating on {split.source}.")
     lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
 
     def assess(network: Callable[[Tensors], Tensors]) -> tuple[list[Detections], Scores]:

@@ -61,7 +61,6 @@ class Features:
         self.validation = self._extract_validation(plan)
         self.views = self._extract_views(plan)
         self.training = list(dict.fromkeys(view.sample for view in self.views))
-        self.backbone.cache.trim()
         for purpose, samples in {"training": self.training, "validation": self.validation}.items():
             if not any((~sample.objects.ignored).any() for sample in samples):
                 cause = "no readable picture has an object that counts"
@@ -99,6 +98,9 @@ class Features:
                 room -= math.prod(view.size)
                 allowed_s = plan.features_s if len(views) >= len(train) else plan.longest_features_s
                 if room <= 0 or self._job.clock.elapsed_s - self._start_s > allowed_s:
+                    if len(views) < len(train):
+                        lack = "room in the cache" if room <= 0 else "time; more --minutes would use them all"
+                        self._job.warn(f"some training pictures are left out for lack of {lack}")
                     break
         return views
 
