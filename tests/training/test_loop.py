@@ -18,7 +18,7 @@ TASK = SimpleNamespace(merit=lambda metrics: metrics["score"], headline=str)
 
 
 class LineFit(torch.nn.Module):
-    training_pictures = 40
+    training_pictures, validation_pictures = 40, 100
 
     def __init__(self, step_s, validation_s=1.0, scores=None, breaks_at=None):
         super().__init__()
@@ -33,10 +33,12 @@ class LineFit(torch.nn.Module):
         poison = torch.nan if len(self.rates) == self.breaks_at else 1
         return {"error": (self.network(x) - 3 * x).square().mean() * poison}
 
-    def validate(self):
-        self.now += self.validation_s
+    def validate(self, count, stop_s):
+        picture_s = self.validation_s / self.validation_pictures
+        count = int(min(count, (stop_s - self.now) / picture_s))
+        self.now += count * picture_s
         self.validated.append(self.network.weight.item())
-        return {"score": self.scores.pop(0) if self.scores else len(self.validated) / 100}
+        return {"score": self.scores.pop(0) if self.scores else len(self.validated) / 100}, count
 
     def learn(self, folder, **options):
         settings = Settings(**options)
@@ -46,6 +48,7 @@ class LineFit(torch.nn.Module):
             network=self.network,
             objective=self,
             training=range(self.training_pictures),
+            validation=range(self.validation_pictures),
             most_epochs=1e9,
             optimizers=lambda: [self.optimizer],
             batches=lambda: iter(lambda: (torch.linspace(-1, 1, 8)[:, None],), None),
@@ -58,7 +61,7 @@ class LineFit(torch.nn.Module):
     [lambda now: 0.1, lambda now: 0.3, lambda now: 0.1 if now < 100 else 0.4],
     ids=["quick", "slow", "slowing"],
 )
-@pytest.mark.parametrize("validation_s", [0.2, 6])
+@pytest.mark.parametrize("validation_s", [0.2, 6, 40])
 def test_the_schedule_finishes_on_time(tmp_path, step_s, validation_s):
     fit = LineFit(step_s, validation_s)
     fit.learn(tmp_path, minutes=3)
@@ -66,6 +69,12 @@ def test_the_schedule_finishes_on_time(tmp_path, step_s, validation_s):
     assert max(fit.rates) == pytest.approx(0.1)
     assert fit.rates[-1] < 0.003
     assert fit.network.weight.item() == pytest.approx(3, abs=0.05)
+
+
+def test_slow_validation_does_not_take_the_time_for_learning(tmp_path):
+    fit = LineFit(lambda now: 0.1, validation_s=6)
+    fit.learn(tmp_path, minutes=0.5)
+    assert len(fit.rates) * 0.1 > 12
 
 
 def test_epochs_are_counted_exactly(tmp_path):

@@ -1,6 +1,7 @@
 """A run from start to finish: prepare the lesson, learn it, export, score what was exported, report."""
 
 import json
+import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import asdict
@@ -33,6 +34,7 @@ _RECORD_NAME = "run.json"
 _CHECKPOINT_NAME = "weights.safetensors"
 _NETWORK = Graph("network.onnx", exact=True)
 _PROBLEMS_SHOWN = 10
+_FEWEST_VALIDATED = 16
 
 
 def conduct(
@@ -52,12 +54,19 @@ def conduct(
     job.explain(f"Training the {model} model for the {task_name} task, validating on {split.source}.")
     lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
 
-    def assess(network: Callable[[Tensors], Tensors]) -> tuple[list[Detections], Scores]:
-        pairs = zip(lesson.validation, lesson.validation_inputs(), strict=True)
-        found = [
-            DECODERS[task_name](network(inputs), job.classes, sample.size, 0) for sample, inputs in pairs
-        ]
-        return found, PROTOCOLS[task.protocol](truth, found)
+    def assess(
+        network: Callable[[Tensors], Tensors], count: int, stop_s: float = math.inf
+    ) -> tuple[list[Detections], Scores]:
+        found = []
+        for sample, inputs in zip(lesson.validation[:count], lesson.validation_inputs(), strict=False):
+            found.append(DECODERS[task_name](network(inputs), job.classes, sample.size, 0))
+            if len(found) >= _FEWEST_VALIDATED and clock.elapsed_s > stop_s:
+                break
+        return found, PROTOCOLS[task.protocol](truth[: len(found)], found)
+
+    def validate(count: int, stop_s: float) -> tuple[dict[str, float], int]:
+        found, scores = assess(in_torch, count, stop_s)
+        return scores.metrics, len(found)
 
     @torch.no_grad()
     def in_torch(tensors: Tensors) -> Tensors:
@@ -66,7 +75,7 @@ def conduct(
         return {name: output.cpu().numpy() for name, output in zip(lesson.outputs, outputs, strict=True)}
 
     truth = [sample.objects for sample in lesson.validation]
-    milestones = learn(job, lesson, task, lambda: assess(in_torch)[1].metrics, folder / _CHECKPOINT_NAME)
+    milestones = learn(job, lesson, task, validate, folder / _CHECKPOINT_NAME)
 
     clock.enter("Export")
     example = _arguments(lesson, next(lesson.validation_inputs()), torch.device("cpu"))
@@ -74,7 +83,7 @@ def conduct(
     graphs = (*lesson.save_frozen(folder), _NETWORK)
     write_seen(folder, lesson.training)
     clock.enter("Validation")
-    found, scores = assess(Engine(folder / _NETWORK.file, exact=_NETWORK.exact))
+    found, scores = assess(Engine(folder / _NETWORK.file, exact=_NETWORK.exact), len(truth))
     threshold = task.threshold(truth, found)
     Card(task_name, model, job.classes, lesson.preprocessing, graphs, threshold).write(folder)
 

@@ -80,8 +80,7 @@ class Features:
 
         samples = self._job.split.val
         chosen = [
-            samples[row]
-            for row in sorted(np.random.default_rng(0).permutation(len(samples))[: plan.validated])
+            samples[row] for row in np.random.default_rng(0).permutation(len(samples))[: plan.validated]
         ]
         return list(self._extract(chosen, render, plan))
 

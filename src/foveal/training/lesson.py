@@ -55,6 +55,7 @@ class Lesson(Protocol):
     preprocessing: Preprocessing
     training: Sequence[Sample]
     validation: Sequence[Sample]
+    """In random order, so that the first few are a fair sample."""
     most_epochs: float
     """Beyond this there is nothing left to learn, however much time remains."""
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
+from typing import TypeAlias
 
 from accelerate.utils import send_to_device
 from safetensors.torch import load, save
@@ -20,10 +21,13 @@ _DECAY_SHARE = 0.7
 _LARGEST_GRADIENT = 5.0
 _MOST_VALIDATIONS = 10
 _VALIDATION_SHARE = 0.06  # of the time for learning
-# What follows the last step: a validation, the export, its validation, the report, and the exit.
-_CLOSING_VALIDATIONS = 2.5
-_CLOSING_STEPS = 40
-_CLOSING_S = 3.0
+_FIRST_VALIDATION_SHARE = 0.04
+# Besides two validations, the last step is followed by the export, the report and the exit.
+_CLOSING_STEPS = 30
+_CLOSING_S = 2.5
+
+Validate: TypeAlias = Callable[[int, float], tuple[dict[str, float], int]]
+"""Score so many validation pictures, or fewer if the clock passes a time: the metrics, and on how many."""
 
 
 def rate_factor(step: int, done: float) -> float:
@@ -31,9 +35,7 @@ def rate_factor(step: int, done: float) -> float:
     return min((step + 1) / _WARMUP_STEPS, 1, (1 - done) / _DECAY_SHARE)
 
 
-def learn(
-    job: Job, lesson: Lesson, task: Task, validate: Callable[[], dict[str, float]], checkpoint: Path
-) -> list[Milestone]:
+def learn(job: Job, lesson: Lesson, task: Task, validate: Validate, checkpoint: Path) -> list[Milestone]:
     """Train, keeping the best weights so far in `checkpoint`, and leave the network with the best of all."""
     accelerator, clock = job.accelerator, job.clock
     objective, *optimizers = accelerator.prepare(lesson.objective, *lesson.optimizers())
@@ -45,7 +47,7 @@ def learn(
     next_validation, best = 1 / _MOST_VALIDATIONS, -math.inf
 
     clock.enter("Learning")
-    start_s = clock.elapsed_s
+    start_s, learning_s, validated = clock.elapsed_s, clock.left_s, len(lesson.validation)
     for step, batch in enumerate(lesson.batches()):
         for group, highest in rates:
             group["lr"] = highest * rate_factor(step, done)
@@ -62,11 +64,8 @@ def learn(
 
         epoch += len(batch[0]) / len(lesson.training)
         spent_s = clock.elapsed_s - start_s
-        closing_s = (
-            _CLOSING_VALIDATIONS * validation_s
-            + _CLOSING_STEPS * spent_s / (step + _WARMUP_STEPS)
-            + _CLOSING_S
-        )
+        validations_s = validation_s * (1 + 1.2 * len(lesson.validation) / validated)
+        closing_s = validations_s + _CLOSING_STEPS * spent_s / (step + _WARMUP_STEPS) + _CLOSING_S
         by_clock = spent_s / (spent_s + max(clock.left_s - closing_s, 0))
         done = min(1, max(done, by_clock, round(epoch / epochs, 9)))
         job.display.advance(done, spent_s * (1 - done) / done)
@@ -74,8 +73,11 @@ def learn(
             continue
 
         clock.enter("Validation")
-        metrics = validate()
-        if (merit := task.merit(metrics)) >= best:
+        # The first validation stops when its time is up, and the later ones use the same pictures.
+        stop_s = math.inf if milestones else clock.elapsed_s + _FIRST_VALIDATION_SHARE * learning_s
+        metrics, validated = validate(validated, stop_s)
+        # A score on a few pictures is too noisy to prefer an earlier checkpoint by.
+        if (merit := task.merit(metrics)) >= best or validated < len(lesson.validation):
             best = merit
             weights = {name: value.contiguous() for name, value in lesson.network.state_dict().items()}
             with replacing(checkpoint) as draft:
@@ -92,5 +94,7 @@ def learn(
         gap = max(1 / _MOST_VALIDATIONS, min(affordable, 0.45))
         next_validation = done + gap if done + 1.5 * gap < 1 else 1
 
+    if validated < len(lesson.validation):
+        job.explain(f"To save time, the scores during training are on {validated} validation pictures.")
     lesson.network.load_state_dict(load(checkpoint.read_bytes()))
     return milestones

@@ -22,6 +22,7 @@ from foveal.training.muon import Muon
 from foveal.training.views import CROP_PX, View
 
 _BATCH_PIXELS = 6 * CROP_PX**2
+_MOST_IN_A_BATCH = 8  # small views mean little time, which many steps use better than large ones
 _MOST_PASSES = 30  # over the cached views
 _CANDIDATES_AN_OBJECT = 8
 _CANDIDATES = (150, 2000)
@@ -63,7 +64,9 @@ class AccurateDetector:
             for row in self._rng.permutation(len(views)):
                 size = views[row].size
                 waiting[size].append(views[row])
-                if len(waiting[size]) >= min(round(_BATCH_PIXELS / math.prod(size)), len(views)):
+                if len(waiting[size]) >= min(
+                    round(_BATCH_PIXELS / math.prod(size)), _MOST_IN_A_BATCH, len(views)
+                ):
                     yield self._collate(waiting.pop(size))
 
     def validation_inputs(self) -> Iterator[Tensors]:
