@@ -1,21 +1,40 @@
 """The one representation that every format is read into."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
+from foveal.core.masks import Segmentation
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
 
 
+class Regions(Protocol):
+    """The class of each pixel of one picture. The masks of a whole set would not fit in memory."""
+
+    @property
+    def areas(self) -> Mapping[str, int]:
+        """Pixels by class, of the classes that have any."""
+
+    def read(self) -> Segmentation:
+        """At the picture's upright size, numbered by its set's classes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A picture on disk, its upright size and its labels."""
+    """A picture on disk, its upright size and its labels: `objects` to detect, or `regions` to segment."""
 
     path: Path
     size: Size
-    objects: Objects
+    objects: Objects = field(default_factory=Objects.of)
+    regions: Regions | None = None
+
+    def segmentation(self) -> Segmentation:
+        if self.regions is None:
+            raise ValueError(f"{self.path} was not read for the segment task")
+        return self.regions.read()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,55 @@
+"""A class for every pixel, as labelled or as predicted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from foveal.core.pictures import Size
+
+Mask: TypeAlias = NDArray[np.uint8]
+
+IGNORED = 255
+"""A pixel of no class: neither learnt from nor scored."""
+MOST_CLASSES = IGNORED
+BACKGROUND = "background"
+"""The class of whatever is not an object, in data that has such a class."""
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """`mask` (height, width) holds each pixel's place in `classes`, or `IGNORED`."""
+
+    mask: Mask
+    classes: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if self.mask.dtype != np.uint8 or self.mask.ndim != 2 or len(self.classes) > MOST_CLASSES:
+            found = f"{self.mask.dtype} of shape {self.mask.shape} for {len(self.classes)} classes"
+            raise ValueError(f"found {found}, expected uint8 of shape (height, width) for up to {MOST_CLASSES}")
+
+    def __getitem__(self, name: str) -> NDArray[np.bool_]:
+        """Where a class is."""
+        if name not in self.classes:
+            raise KeyError(name)
+        return np.equal(self.mask, self.classes.index(name))
+
+    @property
+    def areas(self) -> dict[str, int]:
+        """Pixels by class, of the classes that have any."""
+        counts = np.bincount(self.mask.ravel(), minlength=len(self.classes)).tolist()
+        return {name: count for name, count in zip(self.classes, counts, strict=False) if count}
+
+    def numbered(self, classes: Sequence[str]) -> Mask:
+        """The mask with each pixel's place in other `classes`. A class that isn't among them is ignored."""
+        table = np.full(IGNORED + 1, IGNORED, np.uint8)
+        table[: len(self.classes)] = [classes.index(n) if n in classes else IGNORED for n in self.classes]
+        return np.asarray(cv2.LUT(self.mask, table), np.uint8)
+
+
+def resize_mask(mask: Mask, size: Size) -> Mask:
+    """Each new pixel takes the class under its centre."""
+    return np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
