@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 import foveal
 from foveal.data import TrainingSplit, read_dataset, training_split, write_yolo
-from foveal.evaluation.protocols import PROTOCOLS
+from foveal.evaluation.coco import score_coco
 from foveal.runtime.engine import processor
 
 HERE = Path(__file__).parent
@@ -51,7 +51,7 @@ def main(
         peer_environment: A virtual environment with Ultralytics, made if it is missing.
         out: The folder for the results.
     """
-    dataset = read_dataset(data)
+    dataset = read_dataset(data, task="detect")
     split, threads = training_split(dataset), torch.get_num_threads()
     python = peer_python(peer_environment)
     with tempfile.TemporaryDirectory() as scratch:
@@ -128,7 +128,7 @@ def score_peer(checkpoint: dict[str, Any], split: TrainingSplit, classes: tuple[
         for rows in tables
     ]
     truth = [sample.objects for sample in split.val]
-    return point(checkpoint["seconds"], PROTOCOLS["coco"](truth, found).metrics)
+    return point(checkpoint["seconds"], score_coco(truth, found).metrics)
 
 
 def point(seconds: float, metrics: dict[str, float]) -> Point:

@@ -15,19 +15,21 @@ os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
     from foveal.core.errors import FovealError
+    from foveal.core.masks import Segmentation
     from foveal.core.results import Detections
     from foveal.data import check
     from foveal.evaluation.evaluate import evaluate
     from foveal.runtime.model import Model, load
     from foveal.training.run import Run, train
 
-__all__ = ["Detections", "FovealError", "Model", "Run", "check", "evaluate", "load", "train"]
+__all__ = ["Detections", "FovealError", "Model", "Run", "Segmentation", "check", "evaluate", "load", "train"]
 
 _HOMES = {
     "Detections": "core.results",
     "FovealError": "core.errors",
     "Model": "runtime.model",
     "Run": "training.run",
+    "Segmentation": "core.masks",
     "check": "data",
     "evaluate": "evaluation.evaluate",
     "load": "runtime.model",

@@ -1,4 +1,4 @@
-"""Boxes and captions drawn on pictures."""
+"""Boxes, regions and captions drawn on pictures."""
 
 import colorsys
 import zlib
@@ -8,12 +8,14 @@ from functools import lru_cache
 from importlib.metadata import distribution
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from foveal.core.boxes import Floats, area, clip, intersection
-from foveal.core.pictures import Picture
+from foveal.core.masks import BACKGROUND, IGNORED, Mask, Segmentation, resize_mask
+from foveal.core.pictures import Picture, Size
 
 Colour: TypeAlias = tuple[int, int, int]
 
@@ -22,6 +24,8 @@ _PALETTE = (
     "#19d3da", "#ef3b36", "#b5e61d", "#b9774a", "#ffb3d1", "#0f9b8e",
 )  # fmt: skip
 _GOLDEN_RATIO = 0.618034  # hues this far apart never repeat and spread evenly
+_TINT = 0.4
+_MOST_RINGS = 12  # more specks than this are noise, and rings would hide the picture
 _MATPLOTLIB_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 # DejaVu has no Chinese, Japanese or Korean. Pillow looks for these in the system's font folders.
 _SYSTEM_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "Arial Unicode.ttf", "msyh.ttc", "malgun.ttf")
@@ -78,18 +82,95 @@ def draw_boxes(
         name, colour = str(labels[row]), colours[labels[row]]
         text = " ".join(name.split()) + ("" if scores is None else f" {scores[row]:.2f}")
         font = _font(name, size)
-        places = _places(boxes[row], round(font.getlength(text) + 0.6 * size), round(1.35 * size), image)
+        places = _places(boxes[row], *_caption_size(text, font), image)
         hidden = (intersection(places, boxes) > 0.25 * area(boxes)).sum(axis=1)
         clashes = hidden + len(boxes) * intersection(places, captions).any(axis=1)
         if clashes.min() and row != leaders[name]:
             continue
         place = places[clashes.argmin()]
         captions = np.vstack([captions, place])
-        x0, y0, x1, y1 = place.tolist()
-        canvas.rectangle((x0, y0, x1 - 1, y1 - 1), colour)
-        ink = "black" if np.dot(colour, (0.299, 0.587, 0.114)) > 130 else "white"
-        canvas.text(((x0 + x1) / 2, (y0 + y1) / 2), text, ink, font, anchor="mm")
+        _caption(canvas, place, text, font, colour)
     return np.array(image)
+
+
+def draw_regions(
+    picture: Picture, regions: Segmentation, *, classes: Sequence[str] = (), legend: bool = True
+) -> Picture:
+    """A copy of `picture` with each class but the background tinted and outlined, and tiny objects ringed.
+
+    The mask may be of the same picture at another size.
+    """
+    size, areas = Size.of(picture), regions.areas
+    names = sorted(areas.keys() - {BACKGROUND}, key=lambda name: (-areas[name], name))
+    colours = [class_colour(name, classes or regions.classes) for name in names]
+    # 0 is clear and rarer classes rank higher, so a dilation never lets a large region swallow a small one.
+    ranks = regions.numbered(names) + np.uint8(1)
+    ranks = resize_mask(_grown(ranks, regions.mask.shape[1] / size.width / 2), size)
+    extent = (size.width * size.height) ** 0.5
+    stroke = max(1, round(extent / 400))
+    outlined = _grown(ranks, stroke)
+
+    palette = np.zeros((IGNORED + 1, 1, 3), np.uint8)
+    palette[1 : len(names) + 1, 0] = np.reshape(colours, (-1, 3))
+    paint, drawn = cv2.applyColorMap(outlined, palette), picture.copy()
+    cv2.copyTo(cv2.addWeighted(drawn, 1 - _TINT, paint, _TINT, 0), ranks, drawn)
+    cv2.copyTo(paint, outlined - ranks, drawn)
+    for x, y, rank in _specks(ranks, extent / 50):
+        cv2.circle(drawn, (x, y), round(extent / 40), colours[rank - 1], stroke, cv2.LINE_AA)
+    if not legend or not names:
+        return drawn
+    image = Image.fromarray(drawn)
+    _draw_legend(image, dict(zip(names, colours, strict=True)), ranks, max(9, round(extent / 45)))
+    return np.array(image)
+
+
+def _grown(ranks: Mask, reach_px: float) -> Mask:
+    return np.asarray(cv2.dilate(ranks, np.ones((2 * int(reach_px) + 1,) * 2, np.uint8)), np.uint8)
+
+
+def _specks(ranks: Mask, side_px: float) -> list[tuple[int, int, int]]:
+    """The centre and rank of each region that stands alone and fits in a square of `side_px`."""
+    contours, _ = cv2.findContours(ranks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    specks = [
+        (x + width // 2, y + height // 2, int(ranks[y : y + height, x : x + width].max()))
+        for x, y, width, height in map(cv2.boundingRect, contours)
+        if max(width, height) <= side_px
+    ]
+    return specks if len(specks) <= _MOST_RINGS else []
+
+
+def _draw_legend(image: Image.Image, colours: dict[str, Colour], ranks: Mask, size: int) -> None:
+    """Captions in rows, in the corner where they spare the rarest classes, and in no more than a third."""
+    captions, x, y = [], 0, 0
+    for name, colour in colours.items():
+        text, font = " ".join(name.split()), _font(name, size)
+        width, height = _caption_size(text, font)
+        if x and x + width > image.width:
+            x, y = 0, y + height
+        if y + height > image.height / 3:
+            break
+        captions.append((np.array([x, y, x + width, y + height]), text, font, colour))
+        x += width
+    if not captions:
+        return
+    _, _, width, height = np.minimum(np.max([place for place, *_ in captions], axis=0), image.size * 2)
+    corners = [(x, y) for y in (0, image.height - height) for x in (0, image.width - width)]
+    corner = min(corners, key=lambda at: ranks[at[1] : at[1] + height, at[0] : at[0] + width].max())
+    for place, text, font, colour in captions:
+        _caption(ImageDraw.Draw(image), np.add(place, corner * 2), text, font, colour)
+
+
+def _caption_size(text: str, font: ImageFont.FreeTypeFont) -> Size:
+    return Size(round(font.getlength(text) + 0.6 * font.size), round(1.35 * font.size))
+
+
+def _caption(
+    canvas: ImageDraw.ImageDraw, place: Floats, text: str, font: ImageFont.FreeTypeFont, colour: Colour
+) -> None:
+    x0, y0, x1, y1 = place.tolist()
+    canvas.rectangle((x0, y0, x1 - 1, y1 - 1), colour)
+    ink = "black" if np.dot(colour, (0.299, 0.587, 0.114)) > 130 else "white"
+    canvas.text(((x0 + x1) / 2, (y0 + y1) / 2), text, ink, font, anchor="mm")
 
 
 def _places(box: Floats, width: int, height: int, image: Image.Image) -> Floats:

@@ -33,6 +33,7 @@ class RunRecord:
     """Whatever was repaired or left out, as a sentence that names the file."""
     machine: str
     threshold: float
+    """0 for a model that answers without one."""
     metrics: dict[str, float]
     """The saved model's scores on the validation pictures."""
     milestones: tuple[Milestone, ...]

@@ -1,8 +1,9 @@
 """A class for every pixel, as labelled or as predicted."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ class Segmentation:
     def __post_init__(self) -> None:
         if self.mask.dtype != np.uint8 or self.mask.ndim != 2 or len(self.classes) > MOST_CLASSES:
             found = f"{self.mask.dtype} of shape {self.mask.shape} for {len(self.classes)} classes"
-            raise ValueError(f"found {found}, expected uint8 of shape (height, width) for up to {MOST_CLASSES}")
+            raise ValueError(f"found {found}, expected uint8 (height, width) for up to {MOST_CLASSES}")
 
     def __getitem__(self, name: str) -> NDArray[np.bool_]:
         """Where a class is."""
@@ -48,6 +49,20 @@ class Segmentation:
         table = np.full(IGNORED + 1, IGNORED, np.uint8)
         table[: len(self.classes)] = [classes.index(n) if n in classes else IGNORED for n in self.classes]
         return np.asarray(cv2.LUT(self.mask, table), np.uint8)
+
+    def without(self, names: Collection[str]) -> Self:
+        """With the pixels of these classes ignored."""
+        kept = tuple(name for name in self.classes if name not in names)
+        return type(self)(self.numbered(kept), kept)
+
+    def summary(self) -> dict[str, Any]:
+        """The pixels of every class, ready for JSON."""
+        return {"areas": dict.fromkeys(self.classes, 0) | self.areas}
+
+    def describe(self) -> str:
+        """The share of the picture that each class but the background has, largest first."""
+        areas = [(name, area) for name, area in Counter(self.areas).most_common() if name != BACKGROUND]
+        return ", ".join(f"{100 * area / self.mask.size:.3g}% {name}" for name, area in areas)
 
 
 def resize_mask(mask: Mask, size: Size) -> Mask:

@@ -1,5 +1,7 @@
 """What is in a picture, as labelled (`Objects`) and as predicted (`Detections`). Classes go by name."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -83,3 +85,16 @@ class Detections(_LabelledBoxes):
     def above(self, threshold: float) -> Self:
         """Those that score `threshold` or more."""
         return self[self.scores >= threshold]
+
+    def without(self, names: Collection[str]) -> Self:
+        """Those of other classes."""
+        return self[~np.isin(self.labels, list(names))]
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        rows = zip(self.labels.tolist(), self.scores.tolist(), self.boxes.round(2).tolist(), strict=True)
+        return {"detections": [{"label": label, "score": score, "box": box} for label, score, box in rows]}
+
+    def describe(self) -> str:
+        """A count by class, commonest first."""
+        return ", ".join(f"{count} {label}" for label, count in Counter(self.labels).most_common())

@@ -1,1 +1,1 @@
-"""How good a model is: the published scoring protocols, and the matching of detections to objects."""
+"""How good a model is: the published scoring protocols, and how predictions match the truth."""

@@ -8,18 +8,18 @@ from faster_coco_eval import COCO, COCOeval_faster
 
 from foveal.core.boxes import area, to_xywh
 from foveal.core.results import Detections, Objects
-from foveal.evaluation.scores import ClassScore, Scores, count_objects
+from foveal.evaluation.scores import ClassScore, Scores, count_objects, mean_ap
 
 # The evaluator overwrites an `ignore` field, and a crowd would excuse every detection inside it. But it
 # ignores an object whose area is outside the range in hand, at plain IoU, and this is outside every range.
 _DIFFICULT_AREA = -1.0
 
 
-def score_coco(truth: Sequence[Objects], found: Sequence[Detections]) -> Scores:
+def score_coco(truth: Sequence[Objects], found: Sequence[Detections]) -> Scores[ClassScore]:
     """AP over IoU 0.5 to 0.95. A metric with no object to measure it, such as a size, is left out."""
     counts = count_objects(truth)
     if not counts:
-        return Scores.averaging({})
+        return mean_ap({})
     labelled, predicted = [], []
     for objects, detections in zip(truth, found, strict=True):
         areas = np.where(objects.difficult, _DIFFICULT_AREA, objects.areas)
@@ -47,7 +47,7 @@ def score_coco(truth: Sequence[Objects], found: Sequence[Detections]) -> Scores:
         curves = precision[:, :, index, 0]
         classes[name] = ClassScore(float(curves.mean()), float(curves[0].mean()), count, curves[0].copy())
     defined = {name: values[values >= 0] for name, values in further.items()}
-    return Scores.averaging(classes, **{name: float(v.mean()) for name, v in defined.items() if v.size})
+    return mean_ap(classes, **{name: float(v.mean()) for name, v in defined.items() if v.size})
 
 
 def _as_coco(

@@ -1,9 +1,9 @@
-"""What a protocol returns. Every score is a fraction from 0 to 1."""
+"""What a protocol returns. A score is a fraction from 0 to 1, and a count is an `int`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Self
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,36 +11,37 @@ from foveal.core.boxes import Floats
 from foveal.core.results import Objects
 
 RECALLS = np.linspace(0, 1, 101)
+ByClass = TypeVar("ByClass")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Generic[ByClass]):
+    """`classes` has those that were scored, in order of name, each with a `summary()` of plain numbers."""
+
+    metrics: dict[str, float]
+    classes: dict[str, ByClass]
 
 
 @dataclass(frozen=True, eq=False)
 class ClassScore:
-    """One class. `precision` is its curve at IoU 0.5: the best precision that reaches each of `RECALLS`."""
+    """A detector's class. `precision` is its curve at IoU 0.5: the best that reaches each of `RECALLS`."""
 
     ap: float
     ap50: float
     objects: int
     precision: Floats
 
+    def summary(self) -> dict[str, float]:
+        return {"objects": self.objects, "ap50": self.ap50, "ap": self.ap}
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """`metrics` always has `map` and `map50`. `classes` has those with an object to find, by name."""
 
-    metrics: dict[str, float]
-    classes: dict[str, ClassScore]
-
-    @classmethod
-    def averaging(cls, classes: dict[str, ClassScore], **further: float) -> Self:
-        """The means over `classes`, which are 0 when there is nothing to find, and `further` metrics."""
-        return cls(
-            {
-                "map": fmean([score.ap for score in classes.values()] or [0]),
-                "map50": fmean([score.ap50 for score in classes.values()] or [0]),
-                **further,
-            },
-            classes,
-        )
+def mean_ap(classes: dict[str, ClassScore], **further: float) -> Scores[ClassScore]:
+    """`map` and `map50` over `classes`, which are 0 when there is nothing to find, and `further` metrics."""
+    means = {
+        "map": fmean([score.ap for score in classes.values()] or [0]),
+        "map50": fmean([score.ap50 for score in classes.values()] or [0]),
+    }
+    return Scores(means | further, classes)
 
 
 def count_objects(truth: Sequence[Objects]) -> dict[str, int]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from foveal.core.results import Detections, Objects
 from foveal.evaluation.matching import MIN_IOU, ranked
-from foveal.evaluation.scores import RECALLS, ClassScore, Scores, count_objects
+from foveal.evaluation.scores import RECALLS, ClassScore, Scores, count_objects, mean_ap
 
 
 def score_voc(
     truth: Sequence[Objects], found: Sequence[Detections], *, eleven_point: bool, min_iou: float = MIN_IOU
-) -> Scores:
+) -> Scores[ClassScore]:
     """AP as the mean precision at eleven recalls (2007), or as the area under the whole curve (2012)."""
     labels, _, right = ranked(truth, found, min_iou=min_iou)
     classes = {}
@@ -28,4 +28,4 @@ def score_voc(
         else:
             ap = np.diff(recall, prepend=0) @ envelope[:-1]
         classes[name] = ClassScore(float(ap), float(ap), objects, envelope[np.searchsorted(recall, RECALLS)])
-    return Scores.averaging(classes)
+    return mean_ap(classes)

@@ -1,40 +1,35 @@
 """A detector's sections: each class's scores, what is mistaken for what, and the best and worst pictures."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from foveal.core.drawing import draw_boxes
-from foveal.core.pictures import Picture, read_picture
 from foveal.core.results import Detections
 from foveal.data.dataset import Sample
-from foveal.evaluation.matching import FALSE_ALARM, Tally, confusion, match, missed, tally
-from foveal.evaluation.scores import RECALLS, Scores
-from foveal.report.markup import Section, render
+from foveal.evaluation.coco import score_coco
+from foveal.evaluation.matching import FALSE_ALARM, Tally, best_threshold, confusion, match, missed, tally
+from foveal.evaluation.scores import RECALLS, ClassScore, Scores
+from foveal.report.confusions import confusion_section
+from foveal.report.gallery import Example, Standing, galleries, thumbnail
+from foveal.report.markup import FEW_OBJECTS, Review, Section, render
 
-FEW_OBJECTS = 10  # below this, one object moves a class's recall by more than a tenth
-_MATRIX_CLASSES = 20
-_MISTAKES_LISTED = 6
-_PICTURES_SHOWN = 3
-_PICTURE_SIDE_PX = 640
+_GALLERY_LEAD = "Shaded boxes are mistakes: missed objects in the truth, false detections in the prediction."
 
 
-@dataclass(frozen=True, eq=False)
-class _Example:
-    name: str
-    tally: Tally
-    truth: Picture
-    prediction: Picture
+def review_detector(
+    samples: Sequence[Sample], look: Callable[[Sample], Detections], classes: Sequence[str]
+) -> Review:
+    """`look` gives detections at every score."""
+    truth, found = [sample.objects for sample in samples], [look(sample) for sample in samples]
+    scores, threshold = score_coco(truth, found), best_threshold(truth, found)
+    return Review(scores.metrics, threshold, detection_sections(samples, found, scores, threshold, classes))
 
 
 def detection_sections(
     samples: Sequence[Sample],
     found: Sequence[Detections],
-    scores: Scores,
+    scores: Scores[ClassScore],
     threshold: float,
     classes: Sequence[str],
 ) -> list[Section]:
@@ -47,14 +42,15 @@ def detection_sections(
     right = counts.diagonal()
     columns = np.column_stack([right, counts.sum(axis=0) - right, counts.sum(axis=1) - right])[:-1]
     tallies = {name: Tally(*row) for name, row in zip(names, columns.tolist(), strict=True)}
+    standings = [Standing(each.quality, each.right, each.mistakes) for each in map(tally, truth, kept)]
     return [
         _class_section(scores, tallies, threshold),
-        _confusion_section(counts, tallies, threshold),
-        *_picture_sections(samples, kept, names),
+        confusion_section("detection_confusion.html", counts, names, threshold=threshold),
+        *galleries(standings, lambda row: _example(samples[row], kept[row], names), _GALLERY_LEAD, names),
     ]
 
 
-def _class_section(scores: Scores, tallies: dict[str, Tally], threshold: float) -> Section:
+def _class_section(scores: Scores[ClassScore], tallies: dict[str, Tally], threshold: float) -> Section:
     body = render(
         "detection_classes.html",
         ranking=sorted(scores.classes.items(), key=lambda item: -item[1].ap50),
@@ -68,50 +64,13 @@ def _class_section(scores: Scores, tallies: dict[str, Tally], threshold: float) 
     return Section("Classes", body)
 
 
-def _confusion_section(counts: NDArray[np.int64], tallies: dict[str, Tally], threshold: float) -> Section:
-    troubled = np.argsort([-each.mistakes for each in tallies.values()], kind="stable")
-    errors = counts - np.diag(counts.diagonal())
-    cells = sorted(np.argwhere(errors).tolist(), key=lambda cell: -errors[cell[0], cell[1]])
-    body = render(
-        "detection_confusion.html",
-        names=list(tallies),
-        counts=counts.tolist(),
-        shown=sorted(troubled[:_MATRIX_CLASSES].tolist()),
-        commonest=cells[:_MISTAKES_LISTED],
-        threshold=threshold,
-    )
-    return Section("Confusions", body)
-
-
-def _picture_sections(
-    samples: Sequence[Sample], kept: Sequence[Detections], names: Sequence[str]
-) -> list[Section]:
-    tallies = [tally(sample.objects, found) for sample, found in zip(samples, kept, strict=True)]
-    ranking = sorted(range(len(samples)), key=lambda row: -tallies[row].quality)
-    best = [row for row in ranking[: (len(ranking) + 1) // 2] if tallies[row].right][:_PICTURES_SHOWN]
-    worst = [row for row in ranking[::-1] if tallies[row].mistakes and row not in best][:_PICTURES_SHOWN]
-    with ThreadPoolExecutor() as pool:  # decoding large photographs is most of a report's time
-        galleries = {
-            title: pool.map(lambda row: _example(samples[row], kept[row], names), rows)
-            for title, rows in {"Best pictures": best, "Worst pictures": worst}.items()
-            if rows
-        }
-        return [
-            Section(title, render("detection_pictures.html", examples=list(examples)))
-            for title, examples in galleries.items()
-        ]
-
-
-def _example(sample: Sample, found: Detections, names: Sequence[str]) -> _Example:
-    scale = _PICTURE_SIDE_PX / max(sample.size)
-    size = (max(1, round(sample.size.width * scale)), max(1, round(sample.size.height * scale)))
-    picture = np.asarray(Image.fromarray(read_picture(sample.path, scale=scale)).resize(size, reducing_gap=2))
-    truth = sample.objects
-    rows = match(truth, found)
-    labels, guesses = truth.boxes * scale, found.boxes * scale
-    return _Example(
-        sample.path.name,
-        tally(truth, found),
-        draw_boxes(picture, labels, truth.labels, classes=names, shaded=missed(truth, rows)),
-        draw_boxes(picture, guesses, found.labels, found.scores, classes=names, shaded=rows == FALSE_ALARM),
-    )
+def _example(sample: Sample, found: Detections, names: Sequence[str]) -> Example:
+    (picture, scale), truth = thumbnail(sample), sample.objects
+    rows, counts = match(truth, found), tally(truth, found)
+    labels, guesses, false = truth.boxes * scale, found.boxes * scale, rows == FALSE_ALARM
+    views = {
+        "Truth": draw_boxes(picture, labels, truth.labels, classes=names, shaded=missed(truth, rows)),
+        "Prediction": draw_boxes(picture, guesses, found.labels, found.scores, classes=names, shaded=false),
+    }
+    verdict = f"{counts.right} found · {counts.missed} missed · {counts.false} false"
+    return Example(sample.path.name, verdict, views)

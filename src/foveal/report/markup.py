@@ -11,6 +11,8 @@ from PIL import Image
 from foveal.core.drawing import class_colour
 from foveal.core.pictures import Picture
 
+FEW_OBJECTS = 10  # below this, one object moves a recall by more than a tenth
+
 
 @dataclass(frozen=True)
 class Section:
@@ -18,6 +20,15 @@ class Section:
 
     title: str
     body: Markup
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a task makes of a trained model: its scores, the threshold to store, and its part of the page."""
+
+    metrics: dict[str, float]
+    threshold: float
+    sections: list[Section]
 
 
 def render(template: str, **values: object) -> Markup:

@@ -26,6 +26,8 @@ METRICS = {
     "map_medium": Metric("AP medium", "32² to 96² px"),
     "map_large": Metric("AP large", "Over 96² px"),
     "recall": Metric("Average recall", "At any score"),
+    "miou": Metric("mIoU", "Mean intersection over union"),
+    "pixel_accuracy": Metric("Pixel accuracy", "Labelled pixels given the right class"),
 }
 _CURVES_SHOWN = 2
 

@@ -1,11 +1,15 @@
 """From a picture to a network's input. Scaling the colours is part of the network itself."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from foveal.core.pictures import Picture, Size
+
+Value = TypeVar("Value", np.uint8, np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Preprocessing:
         return resize(picture, self.input_size(Size.of(picture)))
 
 
-def resize(picture: Picture, size: Size) -> Picture:
+def resize(picture: NDArray[Value], size: Size) -> NDArray[Value]:
     """Average when shrinking, so that small objects don't alias away; interpolate when enlarging."""
     method = cv2.INTER_AREA if size.width < picture.shape[1] else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
+    return np.asarray(cv2.resize(picture, size, interpolation=method), picture.dtype)

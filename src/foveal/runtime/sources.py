@@ -1,7 +1,7 @@
 """The pictures that a user points at, and where the drawing of each goes."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from foveal.core.errors import FovealError
@@ -30,14 +30,26 @@ def drawing_paths(pictures: dict[Path, Path], sources: Sequence[Path], out: Path
         if is_within(out, source) or (source.is_file() and out.resolve() == source.parent.resolve()):
             cause = f"is among the pictures, with {source}, where Foveal writes nothing"
             raise FovealError(out, cause, "Give another folder with --out")
+    wanted = {
+        picture: out / (name if name.suffix.lower() in {".jpg", ".jpeg", ".png"} else f"{name}.jpg")
+        for picture, name in pictures.items()
+    }
+    return distinct_paths(wanted, is_replaceable)
+
+
+def distinct_paths(wanted: dict[Path, Path], is_free: Callable[[Path], bool]) -> dict[Path, Path]:
+    """The path that each picture wants, numbered where it isn't free, or is a picture's or another's."""
     # Names are compared without case, as Windows and macOS do.
-    taken = {str(picture.resolve()).casefold() for picture in pictures}
+    taken = {str(picture.resolve()).casefold() for picture in wanted}
     paths = {}
-    for picture, name in pictures.items():
-        first = out / (name if name.suffix.lower() in {".jpg", ".jpeg", ".png"} else f"{name}.jpg")
-        options = itertools.chain([first], (first.with_stem(f"{first.stem}-{n}") for n in itertools.count(2)))
+    for picture, first in wanted.items():
         paths[picture] = next(
-            path for path in options if str(path.resolve()).casefold() not in taken and is_replaceable(path)
+            path for path in numbered(first) if str(path.resolve()).casefold() not in taken and is_free(path)
         )
         taken.add(str(paths[picture].resolve()).casefold())
     return paths
+
+
+def numbered(first: Path) -> Iterator[Path]:
+    """`dog.jpg`, `dog-2.jpg`, and so on."""
+    return itertools.chain([first], (first.with_stem(f"{first.stem}-{n}") for n in itertools.count(2)))

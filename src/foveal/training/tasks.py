@@ -2,25 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from foveal.core.results import Detections, Objects
 from foveal.data import Sample
-from foveal.evaluation.matching import best_threshold
-from foveal.evaluation.scores import Scores
-from foveal.report import Section
-from foveal.report.detection import detection_sections
+from foveal.evaluation.protocols import PROTOCOLS, Scorer
+from foveal.report import Review
+from foveal.report.detection import review_detector
 from foveal.report.page import METRICS
+from foveal.report.segmentation import review_segmenter
 
 
 @dataclass(frozen=True)
 class Task:
     recipes: Mapping[str, str]
-    """By model name, `module:class` of its `Lesson`. The first is the default."""
-    protocol: str
+    """By model name, `module:class` of its `Lesson`."""
+    choose: str
+    """`module:function` that picks among them for a `Job`."""
     judged_by: tuple[str, ...]
     """The metrics that progress shows, and whose sum picks the checkpoint."""
-    threshold: Callable[[Sequence[Objects], Sequence[Detections]], float]
-    sections: Callable[[Sequence[Sample], Sequence[Detections], Scores, float, Sequence[str]], list[Section]]
+    score: Scorer
+    """Scores pairs of a sample and what was found in it, quickly enough to validate while learning."""
+    review: Callable[[Sequence[Sample], Callable[[Sample], Any], Sequence[str]], Review]
+    """Judges the finished model, given the samples, a way to run it on one, and its classes."""
 
     def merit(self, metrics: Mapping[str, float]) -> float:
         return sum(metrics[name] for name in self.judged_by)
@@ -32,9 +35,20 @@ class Task:
 TASKS = {
     "detect": Task(
         recipes={"accurate": "foveal.training.recipes.accurate_detector:AccurateDetector"},
-        protocol="coco",
+        choose="foveal.training.choice:choose_detector",
         judged_by=("map50", "map"),
-        threshold=best_threshold,
-        sections=detection_sections,
+        score=PROTOCOLS["coco"].score,
+        review=review_detector,
+    ),
+    "segment": Task(
+        recipes={
+            "accurate": "foveal.training.recipes.accurate_segmenter:AccurateSegmenter",
+            "fast": "foveal.training.recipes.fast_segmenter:FastSegmenter",
+            "fcn": "foveal.training.recipes.fcn_segmenter:FcnSegmenter",
+        },
+        choose="foveal.training.choice:choose_segmenter",
+        judged_by=("miou",),
+        score=PROTOCOLS["miou"].score,
+        review=review_segmenter,
     ),
 }

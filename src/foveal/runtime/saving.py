@@ -1,0 +1,78 @@
+"""What `predict --out` writes: a drawing of each picture, and whatever else the model's task gives."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from PIL import Image
+from PIL.PngImagePlugin import PngImageFile, PngInfo
+
+from foveal.core.drawing import class_colour
+from foveal.core.files import replacing, walk
+from foveal.core.masks import BACKGROUND, IGNORED, Segmentation
+from foveal.core.pictures import write_picture
+from foveal.runtime.model import Model, Prediction
+from foveal.runtime.sources import distinct_paths, drawing_paths, numbered
+
+Saver: TypeAlias = Callable[[Prediction[Any]], None]
+
+_LIST_NAME = "classes.txt"
+_CLASSES_KEY = "Foveal classes"
+
+
+def savers(model: Model[Any], pictures: dict[Path, Path], sources: Sequence[Path], out: Path) -> list[Saver]:
+    """Each writes a file for a prediction on one of `find_pictures`. Nothing is written until then."""
+    drawings = drawing_paths(pictures, sources, out)
+
+    def save_drawing(prediction: Prediction[Any]) -> None:
+        write_picture(drawings[prediction.source], model.draw(prediction.picture, prediction.found))
+
+    return [save_drawing, *(make(model.classes, drawings, out) for make in _FURTHER.get(model.card.task, ()))]
+
+
+def _mask_saver(classes: Sequence[str], drawings: dict[Path, Path], out: Path) -> Saver:
+    """Masks go in a folder with their list of classes, so never in one that holds anything else."""
+    listing = "".join(f"{' '.join(name.split())}\n" for name in classes).encode(errors="replace")
+    places = {path.parent.resolve() for path in (*drawings, *drawings.values())}
+    busy = {str(folder).casefold() for place in places for folder in (place, *place.parents)}
+
+    def is_own(path: Path) -> bool:
+        try:
+            if path.name == _LIST_NAME:
+                return path.read_bytes() == listing
+            with PngImageFile(path) as image:
+                return bool(image.info.get(_CLASSES_KEY) == json.dumps(classes))
+        except (OSError, SyntaxError):  # Pillow's word for a file of another format
+            return False
+
+    folder = next(
+        path
+        for path in numbered(out / "masks")
+        if str(path.resolve()).casefold() not in busy
+        and (all(map(is_own, walk(path))) if path.is_dir() else not path.exists())
+    )
+    wanted = {source: folder / path.relative_to(out).with_suffix(".png") for source, path in drawings.items()}
+    paths = distinct_paths(wanted, lambda path: not path.is_dir())
+
+    def save_mask(prediction: Prediction[Segmentation]) -> None:
+        _write_mask(paths[prediction.source], prediction.found)
+        if not (folder / _LIST_NAME).exists():
+            with replacing(folder / _LIST_NAME) as draft:
+                draft.write_bytes(listing)
+
+    return save_mask
+
+
+def _write_mask(path: Path, found: Segmentation) -> None:
+    """A palette PNG in the drawing's colours, with the background black and ignored pixels white."""
+    colours = [(0, 0, 0) if n == BACKGROUND else class_colour(n, found.classes) for n in found.classes]
+    image, notes = Image.fromarray(found.mask), PngInfo()
+    image.putpalette(b"".join(map(bytes, colours)).ljust(3 * (IGNORED + 1), b"\xff"))
+    notes.add_text(_CLASSES_KEY, json.dumps(found.classes))
+    with replacing(path) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image.save(draft, pnginfo=notes, compress_level=3)
+
+
+_FURTHER = {"segment": [_mask_saver]}
