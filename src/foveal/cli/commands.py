@@ -18,6 +18,9 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
+Ignore = Annotated[
+    tuple[str, ...], Parameter(help="A class to leave out, by name or by its value in the masks. May repeat.")
+]
 
 
 @app.command
@@ -37,13 +40,14 @@ def demo(*, out: Path | None = None, minutes: float = 3.0) -> None:
 
 
 @app.command
-def check(data: Path, /, *, json: Json = False) -> int:
+def check(data: Path, /, *, task: str | None = None, ignore: Ignore = (), json: Json = False) -> int:
     """Say what is in a data set, and what is wrong with it.
 
     Args:
         data: A folder of labelled pictures, or its label file.
+        task: The task to read the labels for; otherwise the one that they suit.
     """
-    dataset = foveal.check(data)
+    dataset = foveal.check(data, task=task, ignore=ignore)
     (output.show_json if json else output.show_summary)(dataset.summary())
     return int(any(problem.severity == "error" for problem in dataset.problems))
 
@@ -68,7 +72,14 @@ def train(
 
 @app.command(name="eval")
 def evaluate(
-    model: Path, data: Path, /, *, split: str | None = None, protocol: str = "coco", json: Json = False
+    model: Path,
+    data: Path,
+    /,
+    *,
+    split: str | None = None,
+    protocol: str | None = None,
+    ignore: Ignore = (),
+    json: Json = False,
 ) -> None:
     """Score a model on labelled pictures.
 
@@ -76,9 +87,11 @@ def evaluate(
         model: A run's folder.
         data: A folder of labelled pictures, or its label file.
         split: Otherwise test, else val, else all the pictures.
-        protocol: coco, voc07 or voc12.
+        protocol: For a detector, coco (the default), voc07 or voc12; for a segmenter, miou (the default)
+            or followme.
     """
-    output.show_evaluation(foveal.evaluate(model, data, split=split, protocol=protocol), as_json=json)
+    evaluation = foveal.evaluate(model, data, split=split, protocol=protocol, ignore=ignore)
+    output.show_evaluation(evaluation, as_json=json)
 
 
 @app.command
@@ -91,19 +104,20 @@ def predict(
     threshold: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=1))] = None,
     json: Json = False,
 ) -> None:
-    """Find the objects in pictures.
+    """Find what is in pictures.
 
     Args:
         model: A run's folder.
         sources: Pictures, and folders of them.
-        out: A folder for copies with the results drawn.
-        threshold: The lowest score to report; otherwise the one that validation favoured.
+        out: A folder for copies with the results drawn, and for a segmenter's masks.
+        threshold: The lowest score to report; otherwise the one that training stored.
     """
-    from foveal.core.pictures import UnreadablePicture, write_picture
-    from foveal.runtime.sources import drawing_paths, find_pictures
+    from foveal.core.pictures import UnreadablePicture
+    from foveal.runtime.saving import savers
+    from foveal.runtime.sources import find_pictures
 
     loaded, pictures = foveal.load(model), find_pictures(sources)
-    drawings = drawing_paths(pictures, sources, out) if out else {}
+    saves = savers(loaded, pictures, sources, out) if out else []
     read = 0
     for outcome in loaded.predict(pictures, threshold=threshold):
         if isinstance(outcome, UnreadablePicture):
@@ -112,8 +126,8 @@ def predict(
             output.warn(outcome.left_out)
             continue
         read += 1
-        if out:
-            write_picture(drawings[outcome.source], loaded.draw(outcome.picture, outcome.found))
+        for save in saves:
+            save(outcome)
         output.show_prediction(outcome, as_json=json)
     if not read:
         raise foveal.FovealError(sources[0], "no picture could be read", "Give whole JPEG or PNG files")

@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foveal.evaluation.evaluate import Evaluation
     from foveal.runtime.model import Prediction
+
+_TITLES = {"ap": "AP", "ap50": "AP50", "iou": "IoU", "tp": "TP", "fp": "FP", "fn": "FN"}
 
 
 def tell(message: str) -> None:
@@ -24,7 +25,14 @@ def show_json(result: Mapping[str, Any]) -> None:
 
 
 def show_metrics(title: str, metrics: Mapping[str, float]) -> None:
-    print(f"{title}: " + "  ".join(f"{name} {value:.3f}" for name, value in metrics.items()))
+    """On one line, after a table of those named `set/metric`."""
+    sets: dict[str, dict[str, float]] = {}
+    for key, value in metrics.items():
+        group, _, name = key.rpartition("/")
+        sets.setdefault(group, {})[name] = value
+    overall = sets.pop("", {})
+    _show_scores("set", sets)
+    print(f"{title}: " + "  ".join(f"{name} {_cell(value)}" for name, value in overall.items()))
 
 
 def show_summary(summary: Mapping[str, Any]) -> None:
@@ -44,29 +52,34 @@ def show_summary(summary: Mapping[str, Any]) -> None:
 def show_evaluation(evaluation: "Evaluation", *, as_json: bool = False) -> None:
     for problem in evaluation.problems:
         warn(problem)
-    classes = {
-        name: {"objects": score.objects, "ap50": score.ap50, "ap": score.ap}
-        for name, score in evaluation.classes.items()
-    }
+    classes = {name: score.summary() for name, score in evaluation.classes.items()}
     if as_json:
         show_json(vars(evaluation) | {"classes": classes})
         return
-    _show_table(["class", "objects", "AP50", "AP"], [[name, *row.values()] for name, row in classes.items()])
+    _show_scores("class", classes)
     show_metrics(
         f"{evaluation.split}, {evaluation.images} pictures, {evaluation.protocol}", evaluation.metrics
     )
 
 
-def show_prediction(prediction: "Prediction", *, as_json: bool) -> None:
+def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
     found, (height, width) = prediction.found, prediction.picture.shape[:2]
     if as_json:
-        rows = zip(found.labels.tolist(), found.scores.tolist(), found.boxes.round(2).tolist(), strict=True)
-        detections = [{"label": label, "score": score, "box": box} for label, score, box in rows]
         frame = {"source": prediction.source, "frame": 0, "width": width, "height": height}
-        show_json(frame | {"detections": detections})
+        show_json(frame | found.summary())
     else:
-        counts = ", ".join(f"{count} {label}" for label, count in Counter(found.labels).most_common())
-        print(f"{prediction.source}: {counts or 'nothing'}")
+        print(f"{prediction.source}: {found.describe() or 'nothing'}")
+
+
+def _cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def _show_scores(kind: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+    if rows:
+        keys = next(iter(rows.values()))
+        titles = [" ".join(_TITLES.get(word, word) for word in key.split("_")) for key in keys]
+        _show_table([kind, *titles], [[name, *row.values()] for name, row in rows.items()])
 
 
 def _show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -76,5 +89,5 @@ def _show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     columns = (Column(title, justify="right" if number else "left") for number, title in enumerate(header))
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row))
+        table.add_row(*map(_cell, row))
     Console(markup=False, highlight=False, emoji=False).print(table)
