@@ -20,6 +20,15 @@ PICTURE_SUFFIXES = frozenset(
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "AVIF")
 _SIGNATURE = "Foveal"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Size(NamedTuple):
@@ -47,16 +56,28 @@ def is_picture(path: Path) -> bool:
 
 def picture_size(path: Path) -> Size:
     """The upright size, from the header."""
-    with _opened(path) as image:
+    return picture_header(path)[0]
+
+
+def picture_header(path: Path) -> tuple[Size, int]:
+    """The upright size, and the EXIF orientation that makes the picture upright: 1 if it already is."""
+    with opened(path) as image:
         # The base class reads only the header's EXIF; PNG's override decodes the whole picture first.
-        turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        turned = turned and image.format != "TIFF"  # Pillow gives a TIFF's size already upright
-        return Size(image.height, image.width) if turned else Size(image.width, image.height)
+        stated = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        orientation = int(stated) if stated in _TURNS else 1
+        # Pillow gives a TIFF's size already upright.
+        turned = orientation in _QUARTER_TURNS and image.format != "TIFF"
+        return Size(image.height, image.width) if turned else Size(image.width, image.height), orientation
+
+
+def turn_upright(image: Image.Image, orientation: int) -> Image.Image:
+    """Turn an image as a picture of this EXIF orientation is turned."""
+    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
 def read_picture(path: Path, *, scale: float = 1.0) -> Picture:
     """Decode a file. With a `scale` below 1, a JPEG may come back reduced, sooner, to no less than that."""
-    with _opened(path) as image:
+    with opened(path) as image:
         image.draft(None, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
         ImageOps.exif_transpose(image, in_place=True)
         return _rgb(image)
@@ -94,14 +115,15 @@ def write_picture(path: Path, picture: Picture) -> None:
 def is_replaceable(path: Path) -> bool:
     """Whether `path` is free, or holds only what `write_picture` put there."""
     try:
-        with _opened(path) as image:
+        with opened(path) as image:
             return image.getexif().get(ExifTags.Base.Software) == _SIGNATURE
     except UnreadablePicture:
         return not path.exists()
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[Image.Image]:
+    """A file as it is stored. A failure to open or decode it becomes `UnreadablePicture`."""
     try:
         with Image.open(path, formats=_FORMATS) as image:
             yield image

@@ -1,5 +1,6 @@
 """The slow, thorough reading behind `foveal check`."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +14,10 @@ from foveal.data.reading import read
 from foveal.data.splits import with_role
 
 
-def check(path: str | Path) -> Dataset:
+def check(path: str | Path, task: str | None = None, *, ignore: Collection[str] = ()) -> Dataset:
     """Read a set, going on past faulty label files; decode every picture; look for leaks between splits."""
     findings = Findings(strict=False)
-    dataset = read(Path(path), findings)
+    dataset = read(Path(path), task, ignore, findings)
     pictures = list(dict.fromkeys(sample.path for samples in dataset.splits.values() for sample in samples))
     with ThreadPoolExecutor() as pool:
         faults = dict(zip(pictures, pool.map(_fault, pictures), strict=True))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from foveal.core.masks import Segmentation
+from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
 
@@ -30,6 +30,13 @@ class Sample:
     size: Size
     objects: Objects = field(default_factory=Objects.of)
     regions: Regions | None = None
+
+    @property
+    def classes(self) -> frozenset[str]:
+        """The classes that this picture can teach or test."""
+        if self.regions is not None:
+            return frozenset(self.regions.areas)
+        return frozenset(self.objects.labels[~self.objects.ignored].tolist())
 
     def segmentation(self) -> Segmentation:
         if self.regions is None:
@@ -59,14 +66,25 @@ class Dataset:
     classes: tuple[str, ...]
     splits: dict[str, tuple[Sample, ...]]
     problems: tuple[Problem, ...]
+    ignore: tuple[str, ...] = ()
+    """The class names and mask values that the reader was asked to ignore."""
 
     def summary(self) -> dict[str, Any]:
-        """What is in the set and what is wrong with it, ready for JSON."""
+        """What is in the set and what is wrong with it, ready for JSON.
+
+        Masks don't tell objects apart, so each class in a mask, background aside, counts as one.
+        """
+
+        def labels(sample: Sample) -> list[str]:
+            return sample.objects.labels.tolist() or list(sample.classes - {BACKGROUND})
 
         def counts(samples: tuple[Sample, ...]) -> dict[str, Any]:
-            tally = Counter(label for sample in samples for label in sample.objects.labels.tolist())
+            tally = Counter(label for sample in samples for label in labels(sample))
             by_class = {name: tally[name] for name in self.classes}
-            return {"images": len(samples), "objects": tally.total(), "by_class": by_class}
+            found = {"images": len(samples), "objects": tally.total(), "by_class": by_class}
+            if areas := [sample.regions.areas for sample in samples if sample.regions]:
+                found["pixels"] = {name: sum(each.get(name, 0) for each in areas) for name in self.classes}
+            return found
 
         return {
             "task": self.task,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
@@ -11,7 +11,14 @@ from foveal.core.files import is_clutter, walk
 from foveal.core.pictures import PICTURE_SUFFIXES, is_picture
 from foveal.data.findings import read_lines
 from foveal.data.labelling import Listing
-from foveal.data.naming import PICTURE_FOLDERS, is_part_of_a_set, is_split, role
+from foveal.data.naming import (
+    PICTURE_FOLDERS,
+    is_part_of_a_set,
+    is_plain_folder,
+    is_split,
+    role,
+    says_kind,
+)
 
 _CLASS_LIST_ROW = re.compile(r".*\s(-1|0|1)")
 
@@ -59,12 +66,27 @@ class Folder:
             above.append(directory.parent)
         return above
 
-    def listings(self) -> list[Listing]:
+    def surroundings(self) -> Iterator[tuple[Path, list[Path]]]:
+        """For a folder like `masks` or `images/val`: each directory above, and what such folders hold."""
+        for inner in takewhile(lambda path: says_kind(path.name), (self.scope, self.scope.parent)):
+            parts = [path for path in children(inner.parent) if path.is_dir() and says_kind(path.name)]
+            parts = [path for path in parts if path == inner or is_plain_folder(path.name)]
+            yield inner.parent, [path for part in parts for path in walk(part) if is_picture(path)]
+
+    def widen(self, top: Path, pictures: Iterable[Path]) -> None:
+        """Count these pictures as the set's, and the lists that lie in `top`."""
+        self.top = min(self.top, top, key=lambda path: len(path.parts))
+        self.pictures |= dict.fromkeys(pictures)
+        self._beside += [path for path in (*children(top), *top.glob("ImageSets/*/*")) if path.is_file()]
+
+    def listings(self, task_folder: str = "main") -> list[Listing]:
         """The splits that text files list: those in `ImageSets/Main`, else any like `train.txt`."""
-        texts = [path for path in (*self.files(".txt"), *self._beside) if path.suffix == ".txt"]
+        texts = [
+            path for path in dict.fromkeys((*self.files(".txt"), *self._beside)) if path.suffix == ".txt"
+        ]
         listings = []
         for path in texts:
-            if [part.lower() for part in path.parts[-3:-1]] == ["imagesets", "main"]:
+            if [part.lower() for part in path.parts[-3:-1]] == ["imagesets", task_folder]:
                 lines = list(filter(None, read_lines(path)))
                 if "_" not in path.stem or not all(map(_CLASS_LIST_ROW.fullmatch, lines)):
                     listings.append(Listing(path.stem, path, path.parents[2], lines))

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from foveal.core.masks import BACKGROUND
 from foveal.data.dataset import Sample
 
 _ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-zA-Z]+")
@@ -47,8 +48,8 @@ def set_aside(
 
 
 def classes_in(samples: Sequence[Sample]) -> set[str]:
-    """The classes that these pictures can teach or test."""
-    return {name for sample in samples for name in sample.objects.labels[~sample.objects.ignored].tolist()}
+    """The classes that these pictures can teach or test. A mask of only background shows none."""
+    return {name for sample in samples for name in sample.classes if name != BACKGROUND or not sample.regions}
 
 
 def _families(samples: Sequence[Sample], identity: Mapping[Path, str]) -> list[list[Sample]]:

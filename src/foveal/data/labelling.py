@@ -1,9 +1,14 @@
 """What a format's reader hands over: labels as written, before pairing and repair."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from PIL import Image
+
 from foveal.core.results import Objects
+from foveal.data.regions.shapes import Shape
+from foveal.data.regions.values import Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,14 @@ class Entry:
     """The width and height that the file gives, or 0."""
     fractions: bool = False
     """Whether boxes are in fractions of the picture's sides, not pixels."""
+    shapes: tuple[Shape | None, ...] = ()
+    """Each object's outline, if it has one, in a format that can give them."""
+    mask_of: Path | None = None
+    """The picture, if `source` is its mask."""
+    decode: Callable[[], Image.Image] | None = None
+    """What makes the mask, if there is more to that than opening `source`."""
+    split: str = ""
+    """The picture's split, if the format knows better than its folders' names."""
 
     @property
     def group(self) -> Path:
@@ -39,6 +52,17 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class ClassList:
+    """The names that `source` gives to the numbers in masks, and perhaps to their colours."""
+
+    source: Path
+    numbers: dict[Value, str] = field(default_factory=dict)
+    colours: dict[Value, str] = field(default_factory=dict)
+    numbered: bool = False
+    """Whether the numbers are written out, and not just the order of the lines."""
+
+
+@dataclass(frozen=True)
 class Labelling:
     """All the labels of a set."""
 
@@ -48,3 +72,4 @@ class Labelling:
     listings: list[Listing] = field(default_factory=list)
     description: Path | None = None
     """The file that describes the whole set, if one does."""
+    class_list: ClassList | None = None

@@ -61,14 +61,15 @@ def sort_into_splits(
 
 def _by_name(paired: dict[Path, list[Entry]], top: Path) -> dict[str, set[Path]]:
     def parts(path: Path) -> tuple[str, ...]:
-        return path.parts[len(top.parts) if path.is_relative_to(top) else -3 : -1]
+        return path.parts[len(top.parts) if path.parts[: len(top.parts)] == top.parts else -3 : -1]
 
     def named(*, loosely: bool) -> dict[str, set[Path]]:
         members = defaultdict(set)
         for picture, entries in paired.items():
             for entry in entries:
                 file = [] if entry.picture is None else [entry.source.stem.removeprefix("instances_")]
-                names = (file, parts(entry.source), parts(picture))
+                folders = parts(entry.source), parts(picture)
+                names = ([entry.split], file, *(folders[::-1] if entry.mask_of else folders))
                 if name := next(filter(None, (split_in(each, loosely=loosely) for each in names)), None):
                     members[name].add(picture)
         return members

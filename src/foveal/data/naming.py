@@ -10,6 +10,11 @@ Role: TypeAlias = Literal["train", "val", "trainval", "test"]
 PICTURE_FOLDERS = frozenset({"images", "image", "img", "imgs", "jpegimages", "pictures", "photos"})
 LABEL_FOLDERS = frozenset({"labels", "label", "annotations", "annotation", "ann", "anns", "xml", "xmls"})
 LAYOUT_FOLDERS = PICTURE_FOLDERS | LABEL_FOLDERS
+PICTURE_WORDS = PICTURE_FOLDERS | {"jpeg", "jpg", "png", "rgb", "dir"}
+MASK_WORDS = (LABEL_FOLDERS - {"xml", "xmls"}) | {
+    *("mask", "masks", "gt", "gts", "groundtruth", "truth", "annot", "annots", "lbl", "trimap", "trimaps"),
+    *("seg", "segs", "segmap", "segmaps", "segmentation", "segmentations", "semantic"),
+}
 
 _SPELLINGS: dict[str, Role] = {
     "train": "train",
@@ -42,6 +47,27 @@ def is_split(name: str) -> bool:
 
 def is_part_of_a_set(folder: str) -> bool:
     return folder.lower() in LAYOUT_FOLDERS or is_split(folder)
+
+
+@cache
+def folder_words(name: str) -> tuple[str, ...]:
+    """The words and numbers in a folder's name, `trainannot` being two."""
+    name = re.sub(r"(?i)ground[-_ ]truths?", "truth", name)
+    name = re.sub(
+        rf"(?i)^({'|'.join(_SPELLINGS)})(?=({'|'.join(MASK_WORDS | PICTURE_WORDS)})$)", r"\1 ", name
+    )
+    return (*_words(name), *re.findall(r"\d+", name))
+
+
+def says_kind(folder: str) -> bool:
+    """Whether a name speaks of pictures, of masks or of a split."""
+    return is_split(folder) or not (MASK_WORDS | PICTURE_WORDS).isdisjoint(folder_words(folder))
+
+
+def is_plain_folder(name: str) -> bool:
+    """Whether a name says only what kind of files a folder holds, or of which split."""
+    known = _FILLERS | MASK_WORDS | PICTURE_WORDS | {"class", *_SPELLINGS}
+    return bool(words := folder_words(name)) and all(word in known or word.isdecimal() for word in words)
 
 
 def split_in(parts: Sequence[str], *, loosely: bool = False) -> str | None:

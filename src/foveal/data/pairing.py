@@ -29,9 +29,7 @@ class PictureIndex:
 
     def __init__(self, folder: Folder) -> None:
         self._top = folder.top
-        self._by_path: dict[_Key, list[Path]] = defaultdict(list)
-        for picture in folder.pictures:
-            self._by_path[_key(str(picture))].append(picture)
+        self._pictures = folder.pictures
 
     def locate(self, mentions: Sequence[Mention], base: Path, split: str = "") -> list[list[Path]]:
         """The pictures that each mention may mean, given that all were written together.
@@ -46,6 +44,13 @@ class PictureIndex:
             pictures if len(pictures) < 2 else self._narrowed(pictures, mention, base, split)
             for pictures, mention in zip(found, mentions, strict=True)
         ]
+
+    @cached_property
+    def _by_path(self) -> dict[_Key, list[Path]]:
+        by_path = defaultdict(list)
+        for picture in self._pictures:
+            by_path[_key(str(picture))].append(picture)
+        return by_path
 
     @cached_property
     def _endings(self) -> dict[_Key, list[Path]]:
@@ -82,10 +87,12 @@ class PictureIndex:
 
 def pair(entries: Iterable[Entry], index: PictureIndex, findings: Findings) -> dict[Path, list[Entry]]:
     """Each labelled picture with its entries. An entry with no picture, or with several, is reported."""
-    groups = defaultdict(list)
+    groups, paired = defaultdict(list), defaultdict(list)
     for entry in entries:
-        groups[entry.group].append(entry)
-    paired = defaultdict(list)
+        if entry.mask_of:
+            paired[entry.mask_of].append(entry)
+        else:
+            groups[entry.group].append(entry)
     for members in groups.values():
         for entry, pictures in zip(members, _candidates(members, index), strict=True):
             named = entry.picture or entry.source.stem

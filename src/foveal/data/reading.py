@@ -9,58 +9,85 @@ from foveal.core.pictures import picture_size
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder, common_folder
-from foveal.data.formats import FORMATS
+from foveal.data.formats import FORMATS, MASK_FORMATS
 from foveal.data.labelling import Entry, Labelling
 from foveal.data.membership import sort_into_splits
 from foveal.data.naming import is_part_of_a_set
 from foveal.data.pairing import PictureIndex, pair
-from foveal.data.repair import repair
+from foveal.data.regions.mask_files import read_masks
+from foveal.data.regions.outlines import mostly_outlined, read_outlines
+from foveal.data.repair import repair, scale_to_picture
 
 _GIVE_BOTH = "Give the folder that holds both the pictures and their labels"
 _MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
 
 
-def read_dataset(path: str | Path) -> Dataset:
-    """Read the set in a folder, or the one that a label file describes. Pictures are not decoded."""
-    return read(Path(path), Findings())
+def read_dataset(path: str | Path, task: str | None = None, *, ignore: Collection[str] = ()) -> Dataset:
+    """Read the set in a folder, or the one that a label file describes. Pictures are not decoded.
+
+    With no `task`, the labels decide. `ignore` gives class names or mask values whose pixels have no class.
+    """
+    return read(Path(path), task, ignore, Findings())
 
 
-def read(path: Path, findings: Findings) -> Dataset:
+def read(path: Path, task: str | None, ignore: Collection[str], findings: Findings) -> Dataset:
+    if task not in (None, *_TASKS):
+        raise FovealError(path, f"can't be read for the task {task}", f"Choose from {', '.join(_TASKS)}")
+    ignore = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
     try:
         folder = Folder(path)
-        name, files = _choose_format(folder)
-        labelling = FORMATS[name].read(files, folder, findings)
+        task, name, labelling = _labels(folder, task, findings)
     except OSError as error:
         cause = f"can't be opened ({error.strerror})"
         raise FovealError(error.filename or path, cause, "Make it readable or remove it") from error
+    if ignore and task != "segment":
+        raise FovealError(path, f"is read to {task}, which has no pixels to ignore", "Ignore nothing")
     index = PictureIndex(folder)
     paired = pair(labelling.entries, index, findings)
     if labelling.entries and not paired:
         cause = f"found {name.upper()} labels, but could pair none with a picture ({findings.problems[-1]})"
         raise FovealError(path, cause, _GIVE_BOTH)
     _report_unlabelled(folder, paired, findings)
-    samples = _samples(paired, findings)
+    classes, samples = _TASKS[task](_undisputed(paired, findings), labelling, ignore, findings)
     splits = sort_into_splits(samples, paired, labelling.listings, folder, index, findings)
     if findings.strict and not splits:
-        example = "".join(f" ({problem})" for problem in findings.problems[-1:])
+        errors = [problem for problem in findings.problems if problem.severity == "error"]
+        example = "".join(f" ({problem})" for problem in (errors or findings.problems)[-1:])
         raise FovealError(path, f"has no usable labelled picture{example}", "Run `foveal check` on it")
-
-    used = {label for sample in samples.values() for label in sample.objects.labels.tolist()}
-    classes = tuple(dict.fromkeys([*labelling.classes, *sorted(used)]))
-    root = _root(folder, labelling, [*files, *paired])
-    return Dataset(root, "detect", name, classes, splits, tuple(findings.problems))
+    root = _root(folder, labelling, paired) if paired else folder.scope
+    return Dataset(root, task, name, classes, splits, tuple(findings.problems), ignore)
 
 
-def _choose_format(folder: Folder) -> tuple[str, list[Path]]:
+def _labels(folder: Folder, task: str | None, findings: Findings) -> tuple[str, str, Labelling]:
+    """The task, the format and the labels. Label files come before masks, if they can serve the task."""
     found = {
         name: files
         for name, format in FORMATS.items()
         if (folder.given.is_dir() or folder.given.suffix.lower() in format.SUFFIXES)
+        and (task != "segment" or format.HAS_SHAPES)
         and (files := format.find(folder))
     }
-    if not found:
-        expected = ", ".join(format.EXPECTED for format in FORMATS.values())
-        raise FovealError(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
+    if found:
+        name, files = _only_format(folder, found)
+        own = Findings(findings.strict)
+        labelling = FORMATS[name].read(files, folder, own)
+        if task != "segment" or not labelling.entries or any(any(each.shapes) for each in labelling.entries):
+            findings.problems += own.problems
+            return task or ("segment" if mostly_outlined(labelling.entries) else "detect"), name, labelling
+    for name, mask_format in MASK_FORMATS.items():
+        if masks := mask_format.read(folder, findings):
+            if task == "detect":
+                cause = "has masks, which don't tell one object from the next, and no boxes to detect"
+                raise FovealError(folder.given, cause, "Use the segment task, or label boxes")
+            return "segment", name, masks
+    if task == "segment" and (found or any(format.find(folder) for format in FORMATS.values())):
+        cause = "has boxes, but no masks or outlines to segment"
+        raise FovealError(folder.given, cause, "Use the detect task, or label outlines")
+    expected = ", ".join(format.EXPECTED for format in (*FORMATS.values(), *MASK_FORMATS.values()))
+    raise FovealError(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
+
+
+def _only_format(folder: Folder, found: dict[str, list[Path]]) -> tuple[str, list[Path]]:
     if len(found) > 1:
         places = []
         for name, files in found.items():
@@ -75,31 +102,54 @@ def _several_labellings(where: Path, places: Iterable[object]) -> FovealError:
     return FovealError(where, f"holds several labellings: {', '.join(map(str, places))}", "Pass one of them")
 
 
-def _samples(paired: dict[Path, list[Entry]], findings: Findings) -> dict[Path, Sample]:
-    disputed = _disputed(paired)
+def _boxes(
+    entries: dict[Path, Entry], labelling: Labelling, ignore: Collection[str], findings: Findings
+) -> tuple[tuple[str, ...], dict[Path, Sample]]:
     samples = {}
-    for picture, entries in sorted(paired.items(), key=lambda item: item[0].parts):
+    for picture, entry in entries.items():
         try:
-            if picture in disputed:
-                cause = f"is labelled differently in {' and '.join(str(entry.source) for entry in entries)}"
-                raise FovealError(picture, cause, "Keep one")
             size = picture_size(picture)
-            samples[picture] = Sample(picture, size, repair(entries[0], picture, size, findings))
+            scale = scale_to_picture(entry, picture, size, findings)
+            samples[picture] = Sample(picture, size, repair(entry, picture, size, scale, findings))
         except FovealError as fault:
             findings.leave_out(fault)
-    return samples
+    used = {label for sample in samples.values() for label in sample.objects.labels.tolist()}
+    return tuple(dict.fromkeys([*labelling.classes, *sorted(used)])), samples
+
+
+def _regions(
+    entries: dict[Path, Entry], labelling: Labelling, ignore: Collection[str], findings: Findings
+) -> tuple[tuple[str, ...], dict[Path, Sample]]:
+    if any(entry.mask_of for entry in entries.values()):
+        return read_masks(entries, labelling.class_list, ignore, findings)
+    return read_outlines(entries, labelling.classes, ignore, findings)
+
+
+_TASKS = {"detect": _boxes, "segment": _regions}
+
+
+def _undisputed(paired: dict[Path, list[Entry]], findings: Findings) -> dict[Path, Entry]:
+    disputed = _disputed(paired)
+    for picture in sorted(disputed):
+        cause = f"is labelled differently in {' and '.join(str(entry.source) for entry in paired[picture])}"
+        findings.leave_out(FovealError(picture, cause, "Keep one"))
+    return {path: paired[path][0] for path in sorted(paired.keys() - disputed, key=lambda path: path.parts)}
 
 
 def _disputed(paired: dict[Path, list[Entry]]) -> set[Path]:
     """The pictures whose entries disagree. Raises if that is the rule and not the exception."""
 
     def content(entry: Entry) -> frozenset[object]:
+        if entry.mask_of:
+            return frozenset([entry.source])
         boxes = map(tuple, entry.objects.boxes.tolist())
         return frozenset(zip(entry.objects.labels.tolist(), boxes, strict=True))
 
     disputed = {
         path for path, entries in paired.items() if entries[1:] and len(set(map(content, entries))) > 1
     }
+    if not disputed:
+        return disputed
     sizes = Counter(entry.group for entries in paired.values() for entry in entries)
     disputes = Counter(entry.group for path in disputed for entry in paired[path])
     if len(disputes) > 1 and any(count > sizes[group] / 2 for group, count in disputes.items()):
@@ -121,9 +171,9 @@ def _report_unlabelled(folder: Folder, labelled: Collection[Path], findings: Fin
             findings.warn(directory, f"has no labels for any picture; {len(pictures)} left out")
 
 
-def _root(folder: Folder, labelling: Labelling, files: list[Path]) -> Path:
+def _root(folder: Folder, labelling: Labelling, pictures: Iterable[Path]) -> Path:
     """The outermost folder known to be the set's. A description kept apart from its data doesn't count."""
-    description = labelling.description
+    description, files = labelling.description, [*pictures, *(entry.source for entry in labelling.entries)]
     root = common_folder(
         [*files, *(each.source for each in labelling.listings if each.source != description)]
     )

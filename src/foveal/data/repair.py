@@ -17,12 +17,13 @@ _ROUNDING_PX = 0.5  # a box this far past the edge is an exporter's rounding, an
 _SLACK_PX = 2  # how far sizes may disagree and still be the same
 
 
-def repair(entry: Entry, picture: Path, size: Size, findings: Findings) -> Objects:
-    """The entry's objects in Foveal's convention. Raises if there is no telling where they belong."""
+def repair(
+    entry: Entry, picture: Path, size: Size, scale: tuple[float, float], findings: Findings
+) -> Objects:
+    """The entry's objects in Foveal's convention."""
     objects = entry.objects
     if not len(objects):
         return objects
-    scale = size if entry.fractions else _scale(entry, picture, size, findings)
     written = objects.boxes * np.array(scale * 2)
     ordered = np.sort(written.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     boxes = clip(ordered, width=size.width, height=size.height)
@@ -45,8 +46,10 @@ def repair(entry: Entry, picture: Path, size: Size, findings: Findings) -> Objec
     return replace(objects, boxes=boxes, areas=areas)[kept]
 
 
-def _scale(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple[float, float]:
-    """What turns the label file's pixels into the picture's."""
+def scale_to_picture(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple[float, float]:
+    """What turns the label file's units into the picture's pixels. Raises if there is no telling."""
+    if entry.fractions or not len(entry.objects):
+        return size
     boxes = entry.objects.boxes
     if boxes.max() <= 1 and (boxes % 1).any():
         cause = f"the boxes of {picture.name} are fractions of its size, expected pixels"
@@ -60,12 +63,17 @@ def _scale(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple
     if _fit(boxes, size) and ((height, width) == size or not _fit(boxes, stated)):
         findings.warn(entry.source, f"{found}; the boxes are taken as drawn on the upright picture")
         return 1, 1
-    shrink = max(1, math.hypot(*size) / math.hypot(*stated))
-    if _fit(boxes, stated) and abs(height * size.width / width - size.height) <= _SLACK_PX * shrink:
+    if _fit(boxes, stated) and same_proportions(stated, size):
         findings.warn(entry.source, f"{found}; the boxes are scaled to match")
         return size.width / width, size.height / height
     remedy = "Label this picture again, or correct the size if the boxes are right"
     raise FovealError(entry.source, f"{found}, so the boxes can't be placed", remedy)
+
+
+def same_proportions(stated: tuple[float, float], size: Size) -> bool:
+    """Whether one could be the other resized, allowing for rounding in the smaller."""
+    shrink = max(1, math.hypot(*size) / math.hypot(*stated))
+    return abs(stated[1] * size.width / stated[0] - size.height) <= _SLACK_PX * shrink
 
 
 def _fit(boxes: Floats, size: tuple[float, float]) -> bool:

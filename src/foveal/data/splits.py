@@ -108,7 +108,7 @@ def _given_validation(
         if role(name) == "test":
             raise refusal
         return samples, f"the {name} split", dataset
-    other = read_dataset(val)
+    other = read_dataset(val, dataset.task, ignore=dataset.ignore)
     findings.problems += other.problems
     samples = with_role(other, "val") or with_role(other, "train", "trainval", None)
     if not samples:

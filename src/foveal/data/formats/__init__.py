@@ -5,17 +5,19 @@ from typing import Protocol
 
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder
-from foveal.data.formats import coco, voc, yolo
+from foveal.data.formats import coco, followme, masks, recordings, voc, voc_masks, yolo
 from foveal.data.labelling import Labelling
 
 
 class Format(Protocol):
-    """What a format's module provides."""
+    """What the module of a format that labels objects provides."""
 
     SUFFIXES: tuple[str, ...]
     """Of the files that a user may give in place of a folder."""
     EXPECTED: str
     """The format in a few words, for when no labels are found."""
+    HAS_SHAPES: bool
+    """Whether objects may have outlines as well as boxes."""
 
     def find(self, folder: Folder) -> list[Path]:
         """The folder's label files in this format, if it has any."""
@@ -23,4 +25,20 @@ class Format(Protocol):
     def read(self, files: list[Path], folder: Folder, findings: Findings) -> Labelling: ...
 
 
+class MaskFormat(Protocol):
+    """What the module of a format that labels pixels provides."""
+
+    EXPECTED: str
+
+    def read(self, folder: Folder, findings: Findings) -> Labelling | None:
+        """The folder's masks, each with its picture, if it has any in this format."""
+
+
 FORMATS: dict[str, Format] = {"voc": voc, "yolo": yolo, "coco": coco}
+MASK_FORMATS: dict[str, MaskFormat] = {
+    "followme": followme,
+    "voc": voc_masks,
+    "masks": masks,
+    "recordings": recordings,
+}
+"""The first that finds masks reads them."""

@@ -1,18 +1,23 @@
-"""COCO: a JSON file a split, with boxes as x, y, width and height."""
+"""COCO: a JSON file a split, with boxes as x, y, width and height, and shapes as polygons or runs."""
 
 import json
 import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from foveal.core.errors import FovealError
+from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data.findings import Findings, parsing
 from foveal.data.folder import Folder
 from foveal.data.labelling import Entry, Labelling
+from foveal.data.regions.shapes import Polygons, Runs, Shape
 
 SUFFIXES: tuple[str, ...] = (".json",)
 EXPECTED = "a COCO .json file"
+HAS_SHAPES = True
 
 _OTHER_TASKS = ("captions_", "image_info_", "panoptic_", "person_keypoints_", "stuff_")
 _REMEDY = "Correct it or export the labels again as COCO"
@@ -44,7 +49,7 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
         document = json.loads(path.read_bytes())
     images = _by_id(path, _records(path, document, "images", "id", "file_name"), "images")
     categories = _by_id(path, _records(path, document, "categories", "id", "name"), "categories")
-    annotations = _records(path, document, "annotations", "image_id", "category_id", "bbox")
+    annotations = _records(path, document, "annotations", "image_id", "category_id")
     names = {key: str(category["name"]).strip() for key, category in categories.items()}
 
     rows: dict[str, list[tuple[Any, ...]]] = {key: [] for key in images}
@@ -53,10 +58,12 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
         if not names.get(category):
             cause = f"annotations[{number}] has category_id {category}, which has no name"
             raise FovealError(path, cause, "Add it to `categories`")
+        shape, written = _shape(annotation.get("segmentation")), annotation.get("bbox")
+        if shape and not written:
+            x, y, right, bottom = shape.box
+            written = [x, y, right - x, bottom - y]
         try:
-            x, y, width, height = map(
-                _finite, annotation["bbox"] if isinstance(annotation["bbox"], list) else ()
-            )
+            x, y, width, height = map(_finite, written if isinstance(written, list) else ())
             box = (x, y, x + width, y + height)
             area = _finite(annotation.get("area") or 0) or (box[2] - x) * (box[3] - y)
             crowd = bool(_finite(annotation.get("iscrowd") or 0))
@@ -65,7 +72,7 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
             cause = f"annotations[{number}] has {found}, expected numbers, four of them in `bbox`"
             raise FovealError(path, cause, _REMEDY) from error
         if image in rows:
-            rows[image].append((box, names[category], crowd, area))
+            rows[image].append((box, names[category], crowd, area, shape))
         else:
             findings.warn(path, f"annotations[{number}] has the unknown image_id {image}, and is left out")
 
@@ -81,13 +88,30 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
 
 
 def _entry(path: Path, image: dict[str, Any], rows: list[tuple[Any, ...]]) -> Entry:
-    boxes, labels, crowd, areas = zip(*rows, strict=True) if rows else ((),) * 4
+    boxes, labels, crowd, areas, shapes = zip(*rows, strict=True) if rows else ((),) * 5
     try:
         size = _finite(image["width"]), _finite(image["height"])
     except (KeyError, TypeError, ValueError, OverflowError):
         size = 0, 0
     objects = Objects.of(boxes, labels, crowd=crowd, areas=areas)
-    return Entry(path, objects, picture=str(image["file_name"]), stated_size=size)
+    return Entry(path, objects, picture=str(image["file_name"]), stated_size=size, shapes=shapes)
+
+
+def _shape(written: Any) -> Shape | None:
+    """An object's outline. Without a usable one, it still has its box."""
+    if not written:
+        return None
+    try:
+        if isinstance(written, dict):
+            height, width = map(int, written["size"])
+            runs = Runs.of(written["counts"], Size(width, height))
+            return runs if runs.area else None
+        lists = written if isinstance(written[0], list) else [written]
+        parts = [np.array(part, np.float64).reshape(-1, 2) for part in lists]
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return None
+    parts = [part for part in parts if len(part) >= 3]
+    return Polygons(tuple(parts)) if parts and all(np.isfinite(part).all() for part in parts) else None
 
 
 def _records(path: Path, document: object, section: str, *keys: str) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from foveal.data.labelling import Entry, Labelling
 
 SUFFIXES: tuple[str, ...] = (".xml",)
 EXPECTED = "VOC .xml files"
+HAS_SHAPES = False
 
 
 def find(folder: Folder) -> list[Path]:
@@ -29,7 +30,7 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
     entries = []
     for path in files:
         with findings.label_file():
-            entries.append(_entry(path))
+            entries.append(read_entry(path))
     return Labelling(entries, listings=folder.listings())
 
 
@@ -38,7 +39,7 @@ def _is_annotation(path: Path) -> bool:
         return bool(re.search(rb"<annotation[\s>/]", file.read(4096).replace(b"\0", b"")))
 
 
-def _entry(path: Path) -> Entry:
+def read_entry(path: Path) -> Entry:
     with parsing(path, "XML", ElementTree.ParseError, LookupError):
         data = path.read_bytes()
         # Entities are declared with "<!", so a file without one is safe in the far quicker C parser.

@@ -17,10 +17,12 @@ from foveal.data.findings import Findings, parsing, read_lines
 from foveal.data.folder import Folder, absolute, children, list_file
 from foveal.data.labelling import Entry, Labelling, Listing
 from foveal.data.naming import is_split, role, split_in
+from foveal.data.regions.shapes import Polygons
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data")
 SUFFIXES: tuple[str, ...] = (*_DESCRIPTIONS, ".names", ".txt")
 EXPECTED = "YOLO .txt files"
+HAS_SHAPES = True
 
 _ROW = re.compile(rb"^\W*\d[\d.]*([ \t,;]+[-+.\deE]+){4}", re.MULTILINE)
 _NAME_FILES = ("classes.txt", "_classes.txt", "labels.txt", "names.txt", "_darknet.labels")
@@ -77,8 +79,7 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
         names = declared or names_for(path.parent)
         classes |= dict.fromkeys(names.values())
         with findings.label_file():
-            objects = _objects(path, names, keypoints="kpt_shape" in settings)
-            entries.append(Entry(path, objects, fractions=True))
+            entries.append(_entry(path, names, keypoints="kpt_shape" in settings))
     listings = list(_listings(description, folder, findings)) if description else []
     return Labelling(entries, list(classes), listings or folder.listings(), description)
 
@@ -107,8 +108,8 @@ def _has_rows(path: Path) -> bool:
         return bool(_ROW.match(file.read(256).replace(b"\0", b"")))
 
 
-def _objects(path: Path, names: dict[int, str], *, keypoints: bool) -> Objects:
-    boxes, labels = [], []
+def _entry(path: Path, names: dict[int, str], *, keypoints: bool) -> Entry:
+    boxes, labels, shapes = [], [], []
     for number, line in enumerate(read_lines(path), 1):
         if not (fields := _fields(line)):
             continue
@@ -124,7 +125,8 @@ def _objects(path: Path, names: dict[int, str], *, keypoints: bool) -> Objects:
             cause = f"line {number} has the class id {fields[0]}, which has no name ({len(names)} are named)"
             raise FovealError(path, cause, "Name every class, from id 0, in data.yaml or classes.txt")
         labels.append(names[int(class_id)])
-    return Objects.of(boxes, labels)
+        shapes.append(Polygons((np.reshape(values, (-1, 2)),)) if len(values) > 4 else None)
+    return Entry(path, Objects.of(boxes, labels), fractions=True, shapes=tuple(shapes))
 
 
 def _fields(line: str) -> list[str]:

@@ -1,0 +1,71 @@
+"""Pictures with a mask each: in folders that mirror one another, or side by side."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.core.pictures import PICTURE_SUFFIXES
+from foveal.core.results import Objects
+from foveal.data.findings import Findings
+from foveal.data.folder import Folder
+from foveal.data.labelling import Entry, Labelling, Listing
+from foveal.data.regions.class_lists import find_class_list
+from foveal.data.regions.mask_pairing import Candidates, match_masks
+
+EXPECTED = "masks named like their pictures, in a folder such as masks/"
+
+_PICTURE_THEN_MASK = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}))[\s,;].*", re.I)
+_NO_OBJECTS = Objects.of()
+
+
+def read(folder: Folder, findings: Findings) -> Labelling | None:
+    if not (found := find(folder, match_masks)):
+        return None
+    return Labelling(
+        entries(found, folder, findings),
+        listings=list(map(pictures_only, folder.listings())),
+        class_list=find_class_list(found, folder),
+    )
+
+
+def find(folder: Folder, match: Callable[[Collection[Path]], Candidates]) -> Candidates:
+    """The masks that `match` finds in the folder, or around it if it holds only one half of each pair."""
+    found = match(folder.pictures)
+    if any(found.values()):
+        return found
+    for directory, files in folder.surroundings():
+        around = match([*folder.pictures, *(path for path in files if path not in folder.pictures)])
+        homes = {
+            path.parent
+            for mask, pictures in around.items()
+            if pictures and any(path.is_relative_to(folder.scope) for path in (mask, *pictures))
+            for path in (mask, *pictures)
+        }
+        if homes:
+            folder.widen(directory, (path for path in files if path.parent in homes))
+            return {mask: pictures for mask, pictures in around.items() if mask.parent in homes}
+    return found
+
+
+def entries(found: Candidates, folder: Folder, findings: Findings) -> list[Entry]:
+    """An entry for each mask that has one picture. Masks no longer count as the folder's pictures."""
+    for mask in found:
+        folder.pictures.pop(mask, None)
+    if not any(found.values()):
+        example = f"a picture such as {next(iter(folder.pictures))}" if folder.pictures else "any picture"
+        cause = f"can't pair masks such as {next(iter(found))} with {example}"
+        raise FovealError(folder.given, cause, "Give each mask its picture's name")
+    for mask, pictures in found.items():
+        if not pictures:
+            findings.warn(mask, "found no picture for this mask, which is left out")
+        elif pictures[1:]:
+            cause = f"could be the mask of {pictures[0]} or of {pictures[1]}"
+            findings.leave_out(FovealError(mask, cause, "Rename or remove one of them"))
+    return [Entry(mask, _NO_OBJECTS, mask_of=each[0]) for mask, each in found.items() if len(each) == 1]
+
+
+def pictures_only(listing: Listing) -> Listing:
+    """A list may give each picture's mask after it."""
+    return replace(listing, pictures=[_PICTURE_THEN_MASK.sub(r"\1", line) for line in listing.pictures])

@@ -1,0 +1,129 @@
+"""The two ways that label files give an object's shape: polygons, and run lengths."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foveal.core.boxes import Floats
+from foveal.core.masks import Mask, resize_mask
+from foveal.core.pictures import Size
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Polygons:
+    """The parts of one object, each (N, 2) corners as x and y."""
+
+    parts: tuple[Floats, ...]
+
+    @classmethod
+    def of_box(cls, box: Floats) -> "Polygons":
+        return cls((box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2),))
+
+    @property
+    def box(self) -> tuple[float, ...]:
+        corners = np.concatenate(self.parts)
+        return (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
+
+    @property
+    def area(self) -> float:
+        return (
+            sum(abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) for x, y in map(np.transpose, self.parts))
+            / 2
+        )
+
+    @property
+    def is_rectangle(self) -> bool:
+        """Upright or turned. In fractions of a picture's sides, a turned one is a parallelogram."""
+        corners = self.parts[0]
+        if len(self.parts) > 1 or len(corners) != 4 + np.array_equal(corners[0], corners[-1]):
+            return False
+        skew = corners[0] + corners[2] - corners[1] - corners[3]
+        return bool(np.abs(skew).max() <= 0.02 * np.ptp(corners, axis=0).max())
+
+    def scaled(self, scale: tuple[float, float]) -> "Polygons":
+        return Polygons(tuple(part * scale for part in self.parts))
+
+    def paint(self, mask: Mask, place: int) -> None:
+        """Set the pixels whose centres have an odd number of one part's edges to their left."""
+        height, width = mask.shape
+        for start in self.parts:
+            end = np.concatenate([start[1:], start[:1]])
+            ends = np.ceil([start[:, 1] - 0.5, end[:, 1] - 0.5]).clip(0, height).astype(np.intp)
+            first, lengths = ends.min(axis=0), np.abs(ends[1] - ends[0])
+            if not lengths.any():
+                continue
+            edges = np.repeat(np.arange(len(start)), lengths)
+            rows = first[edges] + _places_in_runs(lengths)
+            (x, y), (dx, dy) = start[edges].T, (end - start)[edges].T
+            columns = np.ceil(x + (rows + 0.5 - y) * dx / dy - 0.5).clip(0, width).astype(np.intp)
+            top, left = rows.min(), columns.min()
+            window = mask[top : rows.max() + 1, left : columns.max()]
+            crossings = np.sort((rows - top) * window.shape[1] + columns - left)
+            window[_unrolled(np.diff(crossings, prepend=0, append=window.size)).reshape(window.shape)] = place
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Runs:
+    """COCO's run lengths: outside and inside by turns, down each column of a picture of `size`."""
+
+    lengths: NDArray[np.int64]
+    size: Size
+    scale: float = 1
+    """The picture's pixels in each of these."""
+    is_rectangle = False
+
+    @classmethod
+    def of(cls, counts: str | list[int], size: Size) -> "Runs":
+        lengths = _decompressed(counts) if isinstance(counts, str) else np.array(counts, np.int64)
+        if (
+            lengths.ndim != 1
+            or lengths.min() < 0
+            or min(size) < 1
+            or lengths.sum() != size.width * size.height
+        ):
+            raise ValueError("the runs don't fill the picture")
+        return cls(lengths, size)
+
+    @property
+    def box(self) -> tuple[float, ...]:
+        columns, rows = np.nonzero(_unrolled(self.lengths).reshape(self.size))
+        return float(columns.min()), float(rows.min()), float(columns.max() + 1), float(rows.max() + 1)
+
+    @property
+    def area(self) -> float:
+        return float(self.lengths[1::2].sum()) * self.scale
+
+    def paint(self, mask: Mask, place: int) -> None:
+        inside = _unrolled(self.lengths).reshape(self.size).T
+        if inside.shape != mask.shape:
+            inside = resize_mask(inside.astype(np.uint8), Size.of(mask)).astype(bool)
+        mask[inside] = place
+
+
+Shape: TypeAlias = Polygons | Runs
+
+
+def _unrolled(lengths: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def _places_in_runs(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """0, 1, 0, 1, 2 for the lengths 2 and 3."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def _decompressed(text: str) -> NDArray[np.int64]:
+    """A character holds five bits of a signed number, lowest first, and a sixth if more follow.
+
+    From the fourth on, a number is the difference from the run two before.
+    """
+    codes = np.frombuffer(text.encode("ascii"), np.uint8).astype(np.int64) - ord("0")
+    lasts = np.flatnonzero(codes & 32 == 0)
+    widths = np.diff(lasts, prepend=-1)
+    numbers = np.add.reduceat((codes & 31) << 5 * _places_in_runs(widths), lasts - widths + 1)
+    numbers -= (codes[lasts] >> 4 & 1) << 5 * widths
+    for start in (1, 2):
+        numbers[start::2] = np.cumsum(numbers[start::2])
+    return np.asarray(numbers, np.int64)
