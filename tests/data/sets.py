@@ -23,6 +23,38 @@ def picture(path, size=(100, 80), **options):
     return path
 
 
+def stripes(*values):
+    """A mask of 100 x 80 with the values side by side, and the first also along the top."""
+    columns = np.array(values)[np.arange(100) * len(values) // 100]
+    pixels = np.repeat(columns[None], 80, axis=0)
+    pixels[:20] = values[0]
+    return pixels
+
+
+def mask(path, pixels, palette=None, dtype=np.uint8, **options):
+    image = Image.fromarray(np.asarray(pixels, dtype))
+    if palette is not None:
+        image.putpalette(np.ravel(palette).tolist())
+    image.save(write(path), **options)
+    return path
+
+
+def masked(root, name, pixels, **options):
+    """A picture in `images` with its mask in `masks`."""
+    picture(root / "images" / f"{name}.jpg", np.shape(pixels)[1::-1])
+    return mask(root / "masks" / f"{name}.png", pixels, **options)
+
+
+def names(dataset, row=0):
+    """Each pixel's class in one picture, or "" where it is ignored."""
+    sample = [sample for samples in dataset.splits.values() for sample in samples][row]
+    found = sample.segmentation()
+    assert found.classes == dataset.classes
+    assert found.mask.shape == sample.size[::-1]
+    assert found.areas == sample.regions.areas
+    return np.array([*found.classes, *[""] * 256])[found.mask]
+
+
 def voc_object(name, corners, extra=""):
     tags = zip(("xmin", "ymin", "xmax", "ymax"), corners, strict=True)
     box = "".join(f"<{tag}>{value}</{tag}>" for tag, value in tags)

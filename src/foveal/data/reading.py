@@ -9,7 +9,7 @@ from foveal.core.pictures import picture_size
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder, common_folder
-from foveal.data.formats import FORMATS, MASK_FORMATS
+from foveal.data.formats import FORMATS, MASK_FORMATS, Format, MaskFormat
 from foveal.data.labelling import Entry, Labelling
 from foveal.data.membership import sort_into_splits
 from foveal.data.naming import is_part_of_a_set
@@ -83,7 +83,8 @@ def _labels(folder: Folder, task: str | None, findings: Findings) -> tuple[str, 
     if task == "segment" and (found or any(format.find(folder) for format in FORMATS.values())):
         cause = "has boxes, but no masks or outlines to segment"
         raise FovealError(folder.given, cause, "Use the detect task, or label outlines")
-    expected = ", ".join(format.EXPECTED for format in (*FORMATS.values(), *MASK_FORMATS.values()))
+    formats: list[Format | MaskFormat] = [*FORMATS.values(), *MASK_FORMATS.values()]
+    expected = ", ".join(format.EXPECTED for format in formats)
     raise FovealError(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
 
 

@@ -98,7 +98,7 @@ def snap(image: Image.Image, places: Mapping[Value, int]) -> Mask:
     # Far from every colour and from any edge, a pixel belongs to something too small to have kept its own.
     if any(isinstance(value, tuple) for value in values) or np.ptp(pixels[..., 0] - pixels[..., 1]) > 0:
         nearest[least > 3 * NOISE] = IGNORED
-    return np.where(meeting > 1, local, nearest)
+    return np.asarray(np.where(meeting > 1, local, nearest), np.uint8)
 
 
 def _pixels(image: Image.Image) -> Mask:

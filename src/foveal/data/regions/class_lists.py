@@ -105,23 +105,25 @@ def _table(path: Path) -> list[_Row]:
     with parsing(path, "a table", csv.Error):
         cells = [list(_cells(line)) for line in filled]
     rows = list(map(_row, cells))
-    if not any(row.name and row.numbers for row in rows[-1:]):
-        if sum(bool(row.name and row.numbers) for row in rows) > len(rows) / 2:
-            raise FovealError(path, f"has no number or colour in {filled[-1]!r}", _REMEDY)
+    valued = [place for place, row in enumerate(rows) if row.name and row.numbers]
+    start = valued[0] if valued else 0  # after any title and heading
+    if not valued or (start and _is_one_name(filled[start], rows[start])):
         names = [line.strip(_SEPARATORS + ' "') for line in lines]
         return [_Row(name) for name in names[_is_heading(path, names) :]]
-    start = next(place for place, row in enumerate(rows) if len(row.numbers) == len(rows[-1].numbers))
-    if start == len(rows) - 1 > 0 and len(filled[-1].split()) == len(cells[-1]) and path.suffix != ".csv":
-        return [_Row(line) for line in lines]  # a plain list that ends in a name like "50 sign"
     heading = [cell.lower() for cell in cells[start - 1]] if start else []
     channels = [place for names in _CHANNELS for place, cell in enumerate(heading) if cell in names]
     for line, parts, row in zip(filled[start:], cells[start:], rows[start:], strict=True):
-        if not row.name or len(row.numbers) not in (1, 3, 4) or len(row.numbers) != len(rows[-1].numbers):
+        if not row.name or len(row.numbers) not in (1, 3, 4) or len(row.numbers) != len(rows[start].numbers):
             raise FovealError(path, f"can't tell the class and its value in {line!r}", _REMEDY)
         if len(channels) == 3 and len(parts) == len(heading):
             others = [cell for place, cell in enumerate(parts) if place not in channels]
             row.numbers = _row([*others, *(parts[place] for place in channels)]).numbers
     return rows[start:]
+
+
+def _is_one_name(line: str, row: _Row) -> bool:
+    """Below names without numbers, `50 sign` is one more name, but `0 road` begins a table."""
+    return row.numbers > [1] and line.split() == [str(row.numbers[0]), *row.name.split()]
 
 
 def _is_heading(path: Path, names: list[str]) -> bool:

@@ -13,7 +13,6 @@ from PIL import Image
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND, IGNORED, MOST_CLASSES, Mask
 from foveal.data.findings import Findings
-from foveal.data.folder import common_folder
 from foveal.data.labelling import ClassList
 from foveal.data.regions.values import VOC_NUMBERS, WHITE, Value, as_colour, spelt
 
@@ -32,15 +31,13 @@ class Legend:
 
     def apply(self, image: Image.Image) -> Mask:
         if image.mode == "I;16":
-            return self._by_number[np.asarray(image)]
+            return self._by_number.take(np.asarray(image, np.uint16))
         if image.mode == "L" or (image.mode == "P" and self.by_index):
             return np.asarray(cv2.LUT(np.asarray(image), self._by_number[:256]), np.uint8)
         if self._by_brightness is not None:
             return np.asarray(cv2.LUT(np.asarray(image.convert("L")), self._by_brightness), np.uint8)
         colours, places = self._by_colour
-        return places[
-            np.searchsorted(_packed(colours), _packed(image.convert("RGB"))).clip(max=len(places) - 1)
-        ]
+        return places.take(np.searchsorted(_packed(colours), _packed(image.convert("RGB"))), mode="clip")
 
     @cached_property
     def _by_number(self) -> Mask:
@@ -87,10 +84,13 @@ def report_unused(ignore: Collection[str], known: Iterable[str], where: Path, fi
 
 
 def name_values(
-    seen: Mapping[Value, Path], listed: ClassList | None, ignore: Collection[str], findings: Findings
+    seen: Mapping[Value, Path],
+    listed: ClassList | None,
+    ignore: Collection[str],
+    where: Path,
+    findings: Findings,
 ) -> tuple[tuple[str, ...], dict[Value, int]]:
     """The classes, and each value's place among them. `seen` gives a mask that holds each value."""
-    where = common_folder(seen.values())
     keys = _keys(sorted(seen, key=as_colour), listed)
     names = _listed_names(keys, listed, findings) if listed else _plain_names(keys)
     spellings = {value: _spellings(value) for value in keys}
@@ -168,4 +168,4 @@ def _unnamed(value: Value, mask: Path, listed: ClassList) -> FovealError:
 
 
 def _packed(colours: Image.Image | Mask) -> NDArray[np.int32]:
-    return np.asarray(colours) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return np.asarray(np.asarray(colours) @ np.array([1 << 16, 1 << 8, 1], np.int32))

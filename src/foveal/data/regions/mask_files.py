@@ -15,8 +15,10 @@ from foveal.core.errors import FovealError
 from foveal.core.masks import IGNORED, Segmentation, resize_mask
 from foveal.core.parallel import map_ahead
 from foveal.core.pictures import Size, picture_header, turn_upright
+from foveal.core.results import Objects
 from foveal.data.dataset import Sample
 from foveal.data.findings import Findings
+from foveal.data.folder import common_folder
 from foveal.data.labelling import ClassList, Entry
 from foveal.data.regions import blur
 from foveal.data.regions.legend import Legend, name_values
@@ -28,6 +30,7 @@ _Result = TypeVar("_Result")
 
 _BATCH = 32  # a small mask takes little longer to decode than to hand to a thread
 _MANY_VALUES = 32
+_NO_OBJECTS = Objects.of()
 _LOSSLESS = "Export the masks as PNG, without smoothing"
 
 
@@ -83,7 +86,8 @@ def read_masks(
         seen = _values(surveys, listed)
     if not surveys:
         return (), {}
-    legend = Legend(*name_values(seen, listed, ignore, findings), by_index)
+    where = common_folder(survey.source for survey in surveys)
+    legend = Legend(*name_values(seen, listed, ignore, where, findings), by_index)
     _report(surveys, legend, findings)
     return legend.classes, {
         sample.path: sample for sample in _each(partial(_sample, legend), surveys, findings)
@@ -247,4 +251,4 @@ def _sample(legend: Legend, survey: _Survey) -> Sample:
         for value, count in survey.counts.items():
             areas[legend.places[value]] += count
         regions.areas = {legend.classes[place]: areas[place] for place in sorted(areas) if place != IGNORED}
-    return Sample(survey.picture, survey.size, regions=regions)
+    return Sample(survey.picture, survey.size, _NO_OBJECTS, regions)
