@@ -8,18 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from foveal.cli import main
 from tests.arrows import CLASSES, write_arrows
-
-
-@pytest.fixture
-def foveal(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments):
-        return main([str(argument) for argument in arguments]), *capsys.readouterr()
-
-    return command
 
 
 @pytest.fixture
@@ -92,6 +81,7 @@ def test_predict_draws_every_picture_and_goes_on_past_a_corrupt_one(foveal, run,
         ("train few --task smell", "Choose from detect"),
         ("eval few few", "not a Foveal model"),
         ("eval RUN few --protocol mine", "Choose from coco"),
+        ("eval RUN few --protocol miou", "not a protocol for the detect task"),
         ("eval RUN few --split test", "Choose from train, val"),
         ("eval RUN renamed", "the model knows left, right"),
         ("predict RUN nothing.jpg", "nothing.jpg"),

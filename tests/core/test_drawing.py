@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foveal.core.boxes import from_xywh
-from foveal.core.drawing import class_colour, draw_boxes
+from foveal.core.drawing import class_colour, draw_boxes, draw_regions
+from foveal.core.masks import IGNORED, Segmentation
 
 BOX = np.array([[100.0, 120, 180, 200]])
 
@@ -76,3 +77,34 @@ print(class_colour("cat"), "matplotlib" in sys.modules)
         subprocess.check_output([sys.executable, "-c", program], text=True)
         == f"{class_colour('cat')} False\n"
     )
+
+
+def regions(zoom=1):
+    mask = np.zeros((240 * zoom, 320 * zoom), np.uint8)
+    mask[: 100 * zoom, : 100 * zoom], mask[120 * zoom + 1, 200 * zoom + 1], mask[-9:] = 1, 2, IGNORED
+    return Segmentation(mask, ("background", "cat", "ant"))
+
+
+@pytest.mark.parametrize("zoom", [1, 8])
+def test_regions_are_tinted_and_outlined_and_one_pixel_still_shows(zoom):
+    found, picture = regions(zoom), grey()
+    drawn = draw_regions(picture, found, legend=False)
+    cat, ant = (np.array(class_colour(name, found.classes)) for name in ("cat", "ant"))
+    assert (picture == 90).all()
+    np.testing.assert_allclose(drawn[50, 50], 0.6 * 90 + 0.4 * cat, atol=1)
+    assert (drawn[50, 100:102] == cat).all(axis=1).any()
+    assert (np.abs(drawn[110:130, 190:210] - ant).max(axis=2) < 50).sum() > 20
+    assert (drawn[140:] == 90).all()
+
+
+def test_the_legend_keeps_off_the_objects():
+    found = regions()
+    changed = (draw_regions(grey(), found) != draw_regions(grey(), found, legend=False)).any(axis=2)
+    assert changed.any()
+    assert found["background"][changed].all()
+
+
+@given(st.integers(1, 60), st.integers(1, 60), st.lists(st.text(max_size=20), min_size=1, unique=True))
+def test_any_regions_can_be_drawn(width, height, names):
+    mask = np.resize(np.arange(len(names), dtype=np.uint8), (height, width))
+    assert draw_regions(grey(width, height), Segmentation(mask, tuple(names))).shape == (height, width, 3)

@@ -1,11 +1,22 @@
+from pathlib import Path
+
 import pytest
 
+from foveal.core.pictures import Size
 from foveal.core.results import Detections, Objects
+from foveal.data import Sample
 from foveal.evaluation.protocols import PROTOCOLS
 
-pytestmark = pytest.mark.parametrize("score", PROTOCOLS.values(), ids=PROTOCOLS.keys())
-
 PLAIN, FLAGGED, INSIDE_FLAGGED = [0, 0, 50, 50], [100, 100, 200, 200], [110, 110, 130, 130]
+
+
+@pytest.fixture(params=[name for name, protocol in PROTOCOLS.items() if protocol.task == "detect"])
+def score(request):
+    def scored(truth, found):
+        samples = (Sample(Path("a.jpg"), Size(200, 200), objects) for objects in truth)
+        return PROTOCOLS[request.param].score(zip(samples, found, strict=True))
+
+    return scored
 
 
 @pytest.mark.parametrize(

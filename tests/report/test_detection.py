@@ -8,7 +8,7 @@ from foveal.core.drawing import class_colour
 from foveal.core.pictures import Size
 from foveal.core.results import Detections, Objects
 from foveal.data.dataset import Sample
-from foveal.evaluation.protocols import PROTOCOLS
+from foveal.evaluation.coco import score_coco
 from foveal.report.detection import detection_sections
 
 LEFT, RIGHT = [200, 400, 800, 1000], [1400, 400, 2000, 1000]
@@ -21,7 +21,7 @@ def open_detections(open_report, tmp_path):
         samples = [Sample(tmp_path / f"{number}.jpg", SIZE, each) for number, each in enumerate(truth)]
         for sample in samples:
             Image.new("RGB", SIZE).save(sample.path)
-        sections = detection_sections(samples, found, PROTOCOLS["coco"](truth, found), 0.5, classes)
+        sections = detection_sections(samples, found, score_coco(truth, found), 0.5, classes)
         return open_report(sections, classes=classes)
 
     return visit

@@ -19,7 +19,7 @@ app = App(
 )
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 Ignore = Annotated[
-    tuple[str, ...], Parameter(help="A class to leave out, by name or by its value in the masks. May repeat.")
+    tuple[str, ...], Parameter(help="A class name or mask value whose pixels don't count. May repeat.")
 ]
 
 

@@ -40,7 +40,7 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     print(f"{summary['format'].upper()} labels for the {summary['task']} task")
     totals = [[key, *(split[key] for split in splits.values())] for key in ("images", "objects")]
     by_class = [
-        [f"  {name}", *(split["by_class"][name] for split in splits.values())] for name in summary["classes"]
+        [f"  {name}", *(_amount(each, name) for each in splits.values())] for name in summary["classes"]
     ]
     _show_table(["", *splits], totals + by_class)
     for problem in summary["problems"]:
@@ -69,6 +69,13 @@ def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
         show_json(frame | found.summary())
     else:
         print(f"{prediction.source}: {found.describe() or 'nothing'}")
+
+
+def _amount(split: Mapping[str, Any], name: str) -> str:
+    """How much of a class a split has: its share of the pixels where there are masks, else its objects."""
+    if pixels := split.get("pixels"):
+        return f"{100 * pixels[name] / max(sum(pixels.values()), 1):.3g}%"
+    return str(split["by_class"][name])
 
 
 def _cell(value: object) -> str:

@@ -130,11 +130,12 @@ def _grown(ranks: Mask, reach_px: float) -> Mask:
 
 def _specks(ranks: Mask, side_px: float) -> list[tuple[int, int, int]]:
     """The centre and rank of each region that stands alone and fits in a square of `side_px`."""
-    contours, _ = cv2.findContours(ranks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    reach = round(side_px)  # joins a stray foot to its body
+    contours, _ = cv2.findContours(_grown(ranks, reach), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     specks = [
         (x + width // 2, y + height // 2, int(ranks[y : y + height, x : x + width].max()))
         for x, y, width, height in map(cv2.boundingRect, contours)
-        if max(width, height) <= side_px
+        if max(width, height) <= side_px + 2 * reach
     ]
     return specks if len(specks) <= _MOST_RINGS else []
 

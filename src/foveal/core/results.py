@@ -1,7 +1,6 @@
 """What is in a picture, as labelled (`Objects`) and as predicted (`Detections`). Classes go by name."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -85,10 +84,6 @@ class Detections(_LabelledBoxes):
     def above(self, threshold: float) -> Self:
         """Those that score `threshold` or more."""
         return self[self.scores >= threshold]
-
-    def without(self, names: Collection[str]) -> Self:
-        """Those of other classes."""
-        return self[~np.isin(self.labels, list(names))]
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""

@@ -1,6 +1,6 @@
 """Scoring a saved model on a data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ def evaluate(
     *,
     split: str | None = None,
     protocol: str | None = None,
-    ignore: Sequence[str] = (),
+    ignore: Collection[str] = (),
 ) -> Evaluation:
     """Score on a split: unless one is named, test, else val, else every picture. Classes match by name."""
     loaded = model if isinstance(model, Model) else load(model)
@@ -61,7 +61,7 @@ def evaluate(
                 problems.append(outcome.left_out)
             else:
                 scored.append(sample)
-                yield sample, outcome.found.without(ignore)
+                yield sample, outcome.found.without(dataset.ignore) if dataset.ignore else outcome.found
 
     scores = PROTOCOLS[protocol].score(pairs())
     if not scored:
