@@ -89,6 +89,13 @@ def test_blurred_colours_are_snapped(tmp_path, palette, harm):
         assert cv2.dilate((truth == name).astype(np.uint8), np.ones((5, 5)))[found == name].all()
 
 
+def test_fine_stripes_blur_to_no_new_class(tmp_path):
+    numbers = stripes(0, 1)
+    numbers[30:38, 10:18:2] = 1
+    masked(tmp_path, "a", cv2.GaussianBlur(numbers.astype(np.uint8) * 255, (5, 5), 1))
+    assert read_dataset(tmp_path).classes == ("background", "class_1")
+
+
 def test_fine_lines_in_jpeg(tmp_path):
     lines = cv2.line(np.zeros((80, 100), np.uint8), (5, 9), (90, 70), 255)
     masked(tmp_path, "a", lines, format="JPEG", quality=90)

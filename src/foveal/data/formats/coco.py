@@ -50,7 +50,7 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
     images = _by_id(path, _records(path, document, "images", "id", "file_name"), "images")
     categories = _by_id(path, _records(path, document, "categories", "id", "name"), "categories")
     annotations = _records(path, document, "annotations", "image_id", "category_id")
-    names = {key: str(category["name"]).strip() for key, category in categories.items()}
+    names = {key: str(category["name"]).replace("\0", "").strip() for key, category in categories.items()}
 
     rows: dict[str, list[tuple[Any, ...]]] = {key: [] for key in images}
     for number, annotation in enumerate(annotations):
@@ -62,6 +62,8 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
         if shape and not written:
             x, y, right, bottom = shape.box
             written = [x, y, right - x, bottom - y]
+        if written is None:
+            raise FovealError(path, f"annotations[{number}] has no `bbox` or usable `segmentation`", _REMEDY)
         try:
             x, y, width, height = map(_finite, written if isinstance(written, list) else ())
             box = (x, y, x + width, y + height)

@@ -17,6 +17,7 @@ NOISE = 32
 """Blurred colours that differ by less than this in every channel can't be told apart."""
 _LEVEL = 10  # how far a channel may vary around a pixel that is clear of any edge
 _RIM_PX = 3
+_PATCH_PX = 50
 _ROUND = np.array([*range(0, 256, 32), WHITE])
 
 
@@ -56,7 +57,19 @@ def merged(counts: Mapping[Value, int], known: Iterable[Value] = ()) -> Counter[
     return +leaders
 
 
-def blends(values: Iterable[Value], among: Collection[Value]) -> set[Value]:
+def true_colours(masks: list[Mapping[Value, int]], known: Collection[Value]) -> list[Value]:
+    """The classes among the level colours of many masks. Fine stripes blur to small patches of a blend."""
+    total: Counter[Value] = Counter()
+    for counts in masks:
+        total.update(counts)
+    found = merged(total, known)
+    patches = {value for counts in masks for value, count in counts.items() if count >= _PATCH_PX}
+    slight = [value for value in found if all(_distance(value, patch) >= NOISE for patch in patches)]
+    false = blends(slight, {*found, *known}, slack=12).difference(known)
+    return [value for value in found if value not in false]
+
+
+def blends(values: Iterable[Value], among: Collection[Value], slack: float = 3) -> set[Value]:
     """Those of the values that lie on the way from one of `among` to another."""
     points = np.array([as_colour(value) for value in among], float)
     found = set()
@@ -66,7 +79,7 @@ def blends(values: Iterable[Value], among: Collection[Value]) -> set[Value]:
         lengths = np.linalg.norm(arms, axis=1)
         spans = np.linalg.norm(arms[:, None] - arms, axis=2)
         detours = lengths[:, None] + lengths - spans
-        if ((detours <= 3) & (arms @ arms.T < 0)).any():
+        if ((detours <= slack) & (arms @ arms.T < 0)).any():
             found.add(value)
     return found
 
@@ -123,4 +136,4 @@ def _distance(first: Value, second: Value) -> int:
 def _rounded(colour: NDArray[Any]) -> Value:
     """JPEG returns 255 as 254. Undoing that keeps a colour's name the same in every file."""
     nearest = _ROUND[np.abs(colour[:, None] - _ROUND).argmin(axis=1)]
-    return as_value(np.where(np.abs(nearest - colour) <= 4, nearest, colour).tolist())
+    return as_value((nearest if np.abs(nearest - colour).max() <= 4 else colour).tolist())

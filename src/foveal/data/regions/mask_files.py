@@ -211,13 +211,9 @@ def _values(surveys: list[_Survey], listed: ClassList | None) -> dict[Value, Pat
     seen = {value: survey.source for survey in surveys[::-1] if not survey.blurred for value in survey.counts}
     if not (blurred := [survey for survey in surveys if survey.blurred]):
         return seen
-    level: Counter[Value] = Counter()
-    examples: dict[Value, Path] = {}
-    for survey in blurred:
-        level.update(survey.counts)
-        examples |= dict.fromkeys(survey.counts, survey.source)
+    examples = {value: survey.source for survey in blurred for value in survey.counts}
     named = listed.colours if listed else {}
-    found = [*blur.merged(level, [*seen, *named])]
+    found = blur.true_colours([survey.counts for survey in blurred], [*seen, *named])
     if len({*seen, *found}) < 2 and any(survey.bright for survey in blurred) and not named:
         found.append(WHITE)  # lines so fine that none is white for long
     found += named if blur.can_snap(named) else ()
