@@ -14,7 +14,7 @@ def losses_and_head(box, class_id):
     features = torch.randint(-30, 30, (2, 6, 8, CHANNELS), dtype=torch.int8)
     pictures = torch.randint(0, 255, (2, 84, 112, 3), dtype=torch.uint8)
     truth = Truth(torch.tensor([[box]] * 2), torch.full((2, 1), class_id), torch.tensor([False, True]))
-    return DetectionObjective(head)(features, pictures, truth), head
+    return DetectionObjective(head)((features, pictures), truth), head
 
 
 def test_a_batch_without_objects_teaches_background():

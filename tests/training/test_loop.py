@@ -1,5 +1,6 @@
 """The loop on a line to fit, under a clock that only the work moves."""
 
+import itertools
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,7 @@ from foveal.training.machine import start_accelerator
 from foveal.training.progress import Display
 from foveal.training.settings import Settings
 
+XS = torch.linspace(-1, 1, 8)[:, None]
 TASK = SimpleNamespace(merit=lambda metrics: metrics["score"], headline=str)
 
 
@@ -27,11 +29,11 @@ class LineFit(torch.nn.Module):
         self.step_s, self.validation_s, self.scores, self.breaks_at = step_s, validation_s, scores, breaks_at
         self.now, self.rates, self.validated = 0.0, [], []
 
-    def forward(self, x):
+    def forward(self, inputs, truth):
         self.now += self.step_s(self.now)
         self.rates.append(self.optimizer.param_groups[0]["lr"])
         poison = torch.nan if len(self.rates) == self.breaks_at else 1
-        return {"error": (self.network(x) - 3 * x).square().mean() * poison}
+        return {"error": (self.network(*inputs) - truth).square().mean() * poison}
 
     def validate(self, count, stop_s):
         picture_s = self.validation_s / self.validation_pictures
@@ -47,11 +49,11 @@ class LineFit(torch.nn.Module):
         lesson = SimpleNamespace(
             network=self.network,
             objective=self,
-            training=range(self.training_pictures),
+            rows_an_epoch=self.training_pictures,
             validation=range(self.validation_pictures),
             most_epochs=1e9,
             optimizers=lambda: [self.optimizer],
-            batches=lambda: iter(lambda: (torch.linspace(-1, 1, 8)[:, None],), None),
+            batches=lambda: itertools.repeat(((XS,), 3 * XS)),
         )
         return learn(job, lesson, TASK, self.validate, folder / "weights.safetensors")
 

@@ -5,11 +5,14 @@ from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.training.plan import make_plan
+from foveal.training.subjects import BoxSubjects
 
 
 def plan(object_px, pictures=300, left_s=600, rate=0.4, size=(1024, 768), **options):
     sample = Sample(Path("a.jpg"), Size(*size), Objects.of([[0, 0, object_px, object_px]], ["a"]))
-    return make_plan([sample] * pictures, 100, left_s=left_s, seconds_a_megapixel=rate, **options)
+    return make_plan(
+        [sample] * pictures, BoxSubjects(), 100, left_s=left_s, seconds_a_megapixel=rate, **options
+    )
 
 
 def test_smaller_objects_get_a_larger_input():
@@ -18,8 +21,8 @@ def test_smaller_objects_get_a_larger_input():
 
 def test_less_time_or_a_slower_machine_gets_a_smaller_input_and_is_told_so():
     assert plan(20, left_s=60).size_px == plan(20, rate=4).size_px < plan(20).size_px
-    assert "time allows" in plan(20, left_s=60).reasons[0]
-    assert "time allows" not in plan(20).reasons[0]
+    assert "time allows" in plan(20, left_s=60).reason
+    assert "time allows" not in plan(20).reason
 
 
 def test_small_pictures_are_not_blown_up_without_end():

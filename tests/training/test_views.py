@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from foveal.core.masks import IGNORED
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing
+from foveal.training.subjects import BoxSubjects, MaskSubjects
 from foveal.training.views import CROP_PX, draw_views
+from tests.painted import CLASSES, painted
 
 
 def red_box(path, size, box, label="a"):
@@ -19,7 +22,7 @@ def red_box(path, size, box, label="a"):
 
 
 def views(samples, size_px, count, seed=0):
-    return list(itertools.islice(draw_views(samples, Preprocessing(size_px, 14), seed), count))
+    return list(itertools.islice(draw_views(samples, BoxSubjects(), Preprocessing(size_px, 14), seed), count))
 
 
 @pytest.mark.parametrize("size_px", [224, 700])
@@ -61,3 +64,19 @@ def test_the_seed_decides_the_views(tmp_path):
     samples = [red_box(tmp_path / "a.png", (64, 48), (9, 9, 30, 30))]
     first, again, other = ([view.window for view in views(samples, 224, 5, seed)] for seed in (0, 0, 1))
     assert first == again != other
+
+
+@pytest.mark.parametrize("size_px", [224, 700])
+@pytest.mark.parametrize("size", [(320, 240), (160, 500), (2400, 1500)])
+def test_masks_lie_on_their_pixels_in_every_view(tmp_path, size, size_px):
+    width, height = size
+    sample = painted(tmp_path / "a.png", size, blue=(width // 9, height // 3, width // 3, height // 2))
+    subjects, shown, labelled = MaskSubjects(CLASSES), [], []
+    for view in itertools.islice(draw_views([sample], subjects, Preprocessing(size_px, 28), 0), 12):
+        cells = np.asarray(Image.fromarray(view.render()).reduce(2))
+        mask = view.mask(subjects.mask(sample), 2)
+        assert np.mean((cells.min(axis=2) > 90) == (mask == IGNORED)) > 0.97  # the grey beyond the picture
+        shown.append(cells.argmax(axis=2).ravel() == 2)
+        labelled.append(mask.ravel() == 2)
+    shown, labelled = np.concatenate(shown), np.concatenate(labelled)
+    assert (shown & labelled).sum() / (shown | labelled).sum() > 0.97

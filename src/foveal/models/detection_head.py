@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from foveal.models.dinov2 import CHANNELS, PATCH
-from foveal.models.layers import ConvUnit, Hourglass
+from foveal.models.layers import ConvUnit, Hourglass, as_maps
 
 _WIDTH = 96
 _HIDDEN = 192
@@ -106,13 +106,9 @@ class DetectionHead(nn.Module):
 
     def maps(self, features: Tensor, pictures: Tensor) -> Maps:
         """int8 (B, H / 14, W / 14, 1536) and RGB bytes (B, H, W, 3) -> maps at strides 14, 14 and 4."""
-        device = features.device.type
-        # The inputs are by far the largest tensors, so they are converted once and not scaled: a batch
-        # norm follows each.
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
-        inputs = F.dropout2d(features.to(dtype).permute(0, 3, 1, 2), _DROPOUT, self.training, inplace=True)
-        meaning = self.meaning(inputs)
-        edges = self.edges(pictures.to(dtype).sub_(128).permute(0, 3, 1, 2))
+        # The inputs are not scaled: a batch norm follows each.
+        meaning = self.meaning(F.dropout2d(as_maps(features), _DROPOUT, self.training, inplace=True))
+        edges = self.edges(as_maps(pictures).sub_(128))
         return Maps(meaning.float(), self.outline(meaning).float(), edges.float())
 
     def propose(self, maps: Maps, mirrored: Tensor | None = None) -> Guesses:

@@ -34,8 +34,8 @@ class DetectionObjective(nn.Module):
         super().__init__()
         self.head = head
 
-    def forward(self, features: Tensor, pictures: Tensor, truth: Truth) -> dict[str, Tensor]:
-        maps = self.head.maps(features, pictures)
+    def forward(self, inputs: tuple[Tensor, Tensor], truth: Truth) -> dict[str, Tensor]:
+        maps = self.head.maps(*inputs)
         proposed = self.head.propose(maps, truth.mirrored)
         practice = _practice_boxes(proposed, priority(maps, proposed), truth)
         corrected = self.head.correct(maps, practice, truth.mirrored)

@@ -15,6 +15,7 @@ WIDTH = 384
 TAPS = (3, 6, 9, 12)  # early blocks say where edges are, late ones what things are
 CHANNELS = WIDTH * len(TAPS)
 FEATURE_STEP = 0.1
+PRODUCTS_A_PIXEL = 12 * WIDTH**2 * max(TAPS) / PATCH**2  # in the linear layers
 SENSITIVE_LAYERS = ("blocks.0.mlp_in",)  # in int8, this one alone adds as much error as several blocks
 _HEADS = 6
 _TRAINED_GRID = 37

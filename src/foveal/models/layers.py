@@ -1,5 +1,6 @@
 """Small parts that several networks are built from."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -13,6 +14,13 @@ def standardize(pictures: Tensor) -> Tensor:
     return ((pixels - pixels.new_tensor(_IMAGENET_MEAN)) / pixels.new_tensor(_IMAGENET_STD)).permute(
         0, 3, 1, 2
     )
+
+
+def as_maps(integers: Tensor) -> Tensor:
+    """(B, H, W, C) -> (B, C, H, W) in the precision in use. Inputs are large, so are converted once."""
+    device = integers.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+    return integers.to(dtype).permute(0, 3, 1, 2)
 
 
 class ConvUnit(nn.Sequential):

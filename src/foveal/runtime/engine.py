@@ -49,7 +49,8 @@ class Engine:
             raise FovealError(graph, "is not a whole ONNX model", "Copy the model's folder again") from error
         self._compiled = core.compile_model(network, "CPU", settings)
         self._inputs = [port.any_name for port in self._compiled.inputs]
-        self._outputs = [port.any_name for port in self._compiled.outputs]
+        # An output also inherits the name of any step before it that compiles to nothing.
+        self._outputs = [port.names for port in self._compiled.outputs]
         self._local = threading.local()
         self.streams = int(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
 
@@ -58,4 +59,4 @@ class Engine:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
         outputs = self._local.request.infer([tensors[name] for name in self._inputs], share_inputs=True)
-        return dict(zip(self._outputs, outputs.to_tuple(), strict=True))
+        return {name: outputs[place] for place, names in enumerate(self._outputs) for name in names}

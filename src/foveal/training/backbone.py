@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import nn
 
 from foveal.core.errors import FovealError
@@ -18,6 +16,7 @@ from foveal.core.pictures import Picture
 from foveal.export.graphs import write_graph
 from foveal.export.int8 import calibration_pictures, quantize
 from foveal.models import dinov2
+from foveal.models.weights import read_weights
 from foveal.runtime.engine import Engine, Tensors
 from foveal.training.cache import Cache, cache_folder
 
@@ -70,10 +69,7 @@ class Backbone:
 
 def quantized(weights: Path) -> nn.Module:
     network = dinov2.DinoV2()
-    try:
-        network.load_published(load_file(weights))
-    except SafetensorError as error:
-        raise FovealError(weights, "is damaged", "Delete it, and it will be downloaded again") from error
+    network.load_published(read_weights(weights))
     return quantize(network, calibration_pictures(), keep=dinov2.SENSITIVE_LAYERS)
 
 

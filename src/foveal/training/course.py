@@ -1,20 +1,18 @@
 """A run from start to finish: prepare the lesson, learn it, export, score what was exported, report."""
 
 import json
-import math
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from foveal.core.files import replacing
 from foveal.core.history import RunRecord
-from foveal.core.results import Detections
-from foveal.data import Dataset, TrainingSplit
-from foveal.evaluation.protocols import PROTOCOLS
-from foveal.evaluation.scores import Scores
+from foveal.data import Dataset, Sample, TrainingSplit
 from foveal.evaluation.seen import write_seen
 from foveal.export.graphs import write_graph
 from foveal.report import write_report
@@ -40,33 +38,22 @@ _FEWEST_VALIDATED = 16
 def conduct(
     dataset: Dataset,
     split: TrainingSplit,
-    task_name: str,
-    model: str,
     settings: Settings,
     folder: Path,
     clock: Clock,
     display: Display,
 ) -> RunRecord:
-    task = TASKS[task_name]
+    task = TASKS[dataset.task]
     torch.manual_seed(settings.seed)
     job = Job(settings, dataset.classes, split, machine.start_accelerator(), clock, display)
     _introduce(job, dataset)
-    job.explain(f"Training the {model} model for the {task_name} task, validating on {split.source}.")
+    model, reason = (settings.model, "as asked") if settings.model else pkgutil.resolve_name(task.choose)(job)
+    job.explain(f"Training the {model} model for the {dataset.task} task: {reason}.")
+    job.explain(f"Validating on {split.source}.")
     lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
 
-    def assess(
-        network: Callable[[Tensors], Tensors], count: int, stop_s: float = math.inf
-    ) -> tuple[list[Detections], Scores]:
-        found = []
-        for sample, inputs in zip(lesson.validation[:count], lesson.validation_inputs(), strict=False):
-            found.append(DECODERS[task_name](network(inputs), job.classes, sample.size, 0))
-            if len(found) >= _FEWEST_VALIDATED and clock.elapsed_s > stop_s:
-                break
-        return found, PROTOCOLS[task.protocol](truth[: len(found)], found)
-
-    def validate(count: int, stop_s: float) -> tuple[dict[str, float], int]:
-        found, scores = assess(in_torch, count, stop_s)
-        return scores.metrics, len(found)
+    def look(network: Callable[[Tensors], Tensors], sample: Sample) -> Any:
+        return DECODERS[dataset.task](network(lesson.inputs_of(sample)), job.classes, sample.size, 0)
 
     @torch.no_grad()
     def in_torch(tensors: Tensors) -> Tensors:
@@ -74,24 +61,33 @@ def conduct(
             outputs = lesson.network.eval()(*_arguments(lesson, tensors, job.accelerator.device).values())
         return {name: output.cpu().numpy() for name, output in zip(lesson.outputs, outputs, strict=True)}
 
-    truth = [sample.objects for sample in lesson.validation]
+    def validate(count: int, stop_s: float) -> tuple[dict[str, float], int]:
+        done: list[Sample] = []
+
+        def pairs() -> Iterator[tuple[Sample, Any]]:
+            for sample in lesson.validation[:count]:
+                done.append(sample)
+                yield sample, look(in_torch, sample)
+                if len(done) >= _FEWEST_VALIDATED and clock.elapsed_s > stop_s:
+                    return
+
+        return task.score(pairs()).metrics, len(done)
+
     milestones = learn(job, lesson, task, validate, folder / _CHECKPOINT_NAME)
 
     clock.enter("Export")
-    example = _arguments(lesson, next(lesson.validation_inputs()), torch.device("cpu"))
+    example = _arguments(lesson, lesson.inputs_of(lesson.validation[0]), torch.device("cpu"))
     write_graph(lesson.network.cpu(), example, lesson.outputs, folder / _NETWORK.file)
     graphs = (*lesson.save_frozen(folder), _NETWORK)
     write_seen(folder, lesson.training)
     clock.enter("Validation")
-    found, scores = assess(Engine(folder / _NETWORK.file, exact=_NETWORK.exact), len(truth))
-    threshold = task.threshold(truth, found)
-    Card(task_name, model, job.classes, lesson.preprocessing, graphs, threshold).write(folder)
+    exported = Engine(folder / _NETWORK.file, exact=_NETWORK.exact)
+    review = task.review(lesson.validation, partial(look, exported), job.classes)
+    Card(dataset.task, model, job.classes, lesson.preprocessing, graphs, review.threshold).write(folder)
 
-    clock.enter("Report")
-    sections = task.sections(lesson.validation, found, scores, threshold, job.classes)
     record = RunRecord(
         name=folder.resolve().name,
-        task=task_name,
+        task=dataset.task,
         model=model,
         data=str(dataset.root),
         classes=job.classes,
@@ -101,15 +97,15 @@ def conduct(
         choices=tuple(job.choices),
         problems=tuple(job.problems),
         machine=machine.describe(job.accelerator),
-        threshold=threshold,
-        metrics=scores.metrics,
+        threshold=review.threshold,
+        metrics=review.metrics,
         milestones=tuple(milestones),
         seconds=clock.seconds_by_stage(),
     )
     with replacing(folder / _RECORD_NAME) as draft:
         fields = {"format_version": FORMAT_VERSION, "settings": asdict(settings), **asdict(record)}
         draft.write_text(json.dumps(fields, indent=2, default=str))
-    write_report(folder / REPORT_NAME, record, sections)
+    write_report(folder / REPORT_NAME, record, review.sections)
     return record
 
 

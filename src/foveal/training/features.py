@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
-
-from foveal.core.errors import FovealError
 from foveal.core.parallel import map_ahead
 from foveal.core.pictures import Picture, UnreadablePicture, read_picture
 from foveal.data import Sample
@@ -21,6 +18,7 @@ from foveal.runtime.preprocessing import Preprocessing
 from foveal.training.backbone import Backbone
 from foveal.training.lesson import Job
 from foveal.training.plan import Plan, make_plan
+from foveal.training.subjects import Subjects
 from foveal.training.views import View, draw_views
 
 Source = TypeVar("Source", Sample, View)
@@ -37,8 +35,8 @@ class _Entry:
 class Features:
     """Cached features of the `validation` pictures and the training `views`. Index it with one of either."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, subjects: Subjects, multiple_px: int) -> None:
+        self._job, self._subjects = job, subjects
         self._entries: dict[Sample | View, _Entry] = {}
         job.clock.enter("Preparing the backbone")
         with job.clock.stopped():
@@ -46,25 +44,22 @@ class Features:
         self.backbone = Backbone(weights, job.accelerator.device)
         plan = make_plan(
             job.split.train,
+            subjects,
             len(job.split.val),
             left_s=job.clock.left_s,
             seconds_a_megapixel=self.backbone.measure(),
             size_px=job.settings.size,
             epochs=job.settings.epochs,
         )
-        for reason in plan.reasons:
-            job.explain(reason)
-        self.preprocessing = Preprocessing(plan.size_px, dinov2.PATCH)
+        job.explain(plan.reason)
+        self.preprocessing = Preprocessing(plan.size_px, multiple_px)
 
         job.clock.enter("Features")
         self._start_s = job.clock.elapsed_s
         self.validation = self._extract_validation(plan)
         self.views = self._extract_views(plan)
         self.training = list(dict.fromkeys(view.sample for view in self.views))
-        for purpose, samples in {"training": self.training, "validation": self.validation}.items():
-            if not any((~sample.objects.ignored).any() for sample in samples):
-                cause = "no readable picture has an object that counts"
-                raise FovealError(f"the {purpose} pictures", cause, "Run `foveal check` on the data")
+        job.require_labels(self.training, self.validation)
         job.explain(
             f"{len(self.views)} cached views of {len(self.training)} of the {len(job.split.train)} "
             "training pictures."
@@ -78,16 +73,12 @@ class Features:
         def render(sample: Sample) -> Picture:
             return self.preprocessing(read_picture(sample.path))
 
-        samples = self._job.split.val
-        chosen = [
-            samples[row] for row in np.random.default_rng(0).permutation(len(samples))[: plan.validated]
-        ]
-        return list(self._extract(chosen, render, plan))
+        return list(self._extract(self._job.choose_validation(plan.validated), render, plan))
 
     def _extract_views(self, plan: Plan) -> list[View]:
         train = self._job.split.train
         candidates = itertools.islice(
-            draw_views(train, self.preprocessing, self._job.settings.seed), plan.most_views
+            draw_views(train, self._subjects, self.preprocessing, self._job.settings.seed), plan.most_views
         )
         room = self.backbone.cache.room_bytes() / _BYTES_A_PIXEL - len(self.validation) * plan.size_px**2
         views = []

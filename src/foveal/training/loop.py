@@ -62,7 +62,7 @@ def learn(job: Job, lesson: Lesson, task: Task, validate: Validate, checkpoint: 
         for name, loss in losses.items():
             recent[name].append(loss.item())
 
-        epoch += len(batch[0]) / len(lesson.training)
+        epoch += len(batch[0][0]) / lesson.rows_an_epoch
         spent_s = clock.elapsed_s - start_s
         validations_s = validation_s * (1 + 1.2 * len(lesson.validation) / validated)
         closing_s = validations_s + _CLOSING_STEPS * spent_s / (step + _WARMUP_STEPS) + _CLOSING_S

@@ -2,13 +2,17 @@
 
 import ctypes
 import platform
+import time
+from collections.abc import Callable
 
 import torch
 from accelerate import Accelerator
+from torch import Tensor
 
 from foveal.runtime.engine import processor
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_PROBE_SIDE = 1024
 
 
 def start_accelerator() -> Accelerator:
@@ -21,6 +25,24 @@ def start_accelerator() -> Accelerator:
     cuda = torch.cuda.is_available()
     bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False) if cuda else processor().has_bfloat16
     return Accelerator(cpu=not cuda, mixed_precision="bf16" if bfloat16 else "no")
+
+
+@torch.no_grad()
+def seconds_for(work: Callable[[], Tensor], accelerator: Accelerator) -> float:
+    """The quickest of a few tries, in the precision that training uses."""
+    spells_s = []
+    for _ in range(3):
+        start = time.perf_counter()
+        with accelerator.autocast():
+            work().sum().item()  # a GPU returns before it has finished
+        spells_s.append(time.perf_counter() - start)
+    return min(spells_s)
+
+
+def products_a_second(accelerator: Accelerator) -> float:
+    """The rate of multiplying large matrices."""
+    square = torch.ones((_PROBE_SIDE, _PROBE_SIDE), device=accelerator.device)
+    return _PROBE_SIDE**3 / seconds_for(lambda: square @ square, accelerator)
 
 
 def describe(accelerator: Accelerator) -> str:

@@ -6,10 +6,26 @@ Torch's own takes only matrices, not convolutions, and computes in bfloat16, whi
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 _MOMENTUM = 0.9
+_WEIGHT_DECAY = 0.1
+_ADAM_RATE = 0.2  # of Muon's
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+
+
+def muon_and_adam(
+    modules: Iterable[nn.Module], readouts: Iterable[nn.Module], *, rate: float
+) -> list[torch.optim.Optimizer]:
+    """Muon for the layers that mix channels; Adam for `readouts`, norms, biases and depthwise kernels."""
+    last = dict.fromkeys(weight for readout in readouts for weight in readout.parameters())
+    weights = [weight for module in modules for weight in module.parameters() if weight not in last]
+    mixing = dict.fromkeys(weight for weight in weights if weight.ndim > 1 and weight.shape[1] > 1)
+    rest = [*(weight for weight in weights if weight not in mixing), *last]
+    return [
+        Muon(list(mixing), lr=rate, weight_decay=_WEIGHT_DECAY),
+        torch.optim.AdamW(rest, lr=rate * _ADAM_RATE, betas=(0.9, 0.99), fused=True),
+    ]
 
 
 class Muon(torch.optim.Optimizer):

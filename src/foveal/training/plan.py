@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from foveal.core.boxes import area
 from foveal.data import Sample
+from foveal.training.subjects import Subjects, small_share, usual_width_px
 from foveal.training.views import CROP_PX, LARGEST_WHOLE_PX
 
 # A coarse ladder, so that a second run makes the same choice and finds its features cached.
@@ -17,7 +15,7 @@ _MOST_ENLARGED = 2.5
 _FEATURE_SHARE = 0.4  # of the time, as a rule
 _MOST_FEATURE_SHARE = 0.5  # when that is what it takes to see every picture
 _VALIDATION_SHARE = 0.3  # of the time for features
-_FEWEST_VALIDATED = 64
+FEWEST_VALIDATED = 64
 _OVERHEAD = 1.2  # decoding, the overlap of tiles and writing the cache, over the bare network
 _MOST_VIEWS_A_PICTURE = 64
 _VIEWS_WITHOUT_DEADLINE = 3000
@@ -33,11 +31,12 @@ class Plan:
     longest_features_s: float
     """The same, while some picture still has no view."""
     most_views: int
-    reasons: tuple[str, ...]
+    reason: str
 
 
 def make_plan(
     train: Sequence[Sample],
+    subjects: Subjects,
     validation_pictures: int,
     *,
     left_s: float,
@@ -52,7 +51,7 @@ def make_plan(
 
     def validated(size: int) -> int:
         affordable = _VALIDATION_SHARE * features_s / picture_s(size)
-        return int(min(validation_pictures, max(_FEWEST_VALIDATED, affordable)))
+        return int(min(validation_pictures, max(FEWEST_VALIDATED, affordable)))
 
     def fits(size: int) -> bool:
         validation_s = validated(size) * picture_s(size)
@@ -61,31 +60,24 @@ def make_plan(
 
     reason = "as asked"
     if size_px is None:
-        wanted_px, reason = size_for_objects(train)
+        wanted_px, reason = size_for_objects(train, subjects)
         size_px = max((size for size in _SIZES_PX if size <= wanted_px and fits(size)), default=_SIZES_PX[0])
         if size_px < wanted_px:
             reason = f"the most that the time allows on this machine; with more, it would be {wanted_px} px"
-    reasons = [f"Input size {size_px} px: {reason}."]
-    if validated(size_px) < validation_pictures:
-        reasons.append(f"Validating on {validated(size_px)} of {validation_pictures} pictures, to save time.")
     most_views = len(train) * _MOST_VIEWS_A_PICTURE
     if epochs:
         most_views = min(
             most_views, len(train) * math.ceil(epochs / 4), max(len(train), _VIEWS_WITHOUT_DEADLINE)
         )
-    return Plan(size_px, validated(size_px), features_s, longest_s, most_views, tuple(reasons))
-
-
-def size_for_objects(samples: Sequence[Sample]) -> tuple[int, str]:
-    """The size that shows the small objects, and the smallest class, about two patches wide; and why."""
-    extents = np.sqrt([sample.size.width * sample.size.height for sample in samples])
-    counted = [sample.objects[~sample.objects.ignored] for sample in samples]
-    shares = np.concatenate(
-        [np.sqrt(area(each.boxes)) / side for each, side in zip(counted, extents, strict=True)]
+    return Plan(
+        size_px, validated(size_px), features_s, longest_s, most_views, f"Input size {size_px} px: {reason}."
     )
-    labels = np.concatenate([each.labels for each in counted])
-    small = min(np.quantile(shares, 0.15), *(np.median(shares[labels == name]) for name in np.unique(labels)))
+
+
+def size_for_objects(samples: Sequence[Sample], subjects: Subjects) -> tuple[int, str]:
+    """The size that shows the small objects, and the smallest class, about two patches wide; and why."""
+    small = small_share(samples, subjects)
     wanted_px = max(_SMALL_OBJECT_PX / small, LARGEST_WHOLE_PX)
-    useful_px = max(_MOST_ENLARGED * np.median(extents), _SIZES_PX[1])
+    useful_px = max(_MOST_ENLARGED * usual_width_px(samples), _SIZES_PX[1])
     size_px = min(_SIZES_PX, key=lambda size: abs(math.log(size / min(wanted_px, useful_px))))
     return size_px, f"the smaller objects are then {small * size_px:.0f} px wide"

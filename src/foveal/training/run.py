@@ -14,7 +14,7 @@ from foveal.training.progress import Display
 from foveal.training.settings import Settings
 from foveal.training.tasks import TASKS
 
-_TRAINING_PACKAGES = ("accelerate", "huggingface_hub", "onnx", "platformdirs", "safetensors", "torch")
+_TRAINING_PACKAGES = ("accelerate", "huggingface_hub", "onnx", "platformdirs", "safetensors", "timm", "torch")
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,17 @@ def train(data: str | Path, *, quiet: bool = False, **options: Any) -> Run:
     settings = Settings(**options)
     clock = Clock(settings.seconds, "Reading data")
     require_training_packages()
-    dataset = read_dataset(data)
+    _require_one_of(TASKS, settings.task, "task")
+    dataset = read_dataset(data, settings.task, ignore=settings.ignore)
     split = training_split(dataset, settings.val)
-    task = _one_of(TASKS, settings.task or dataset.task, "task")
-    model = _one_of(TASKS[task].recipes, settings.model, "model")
+    _require_one_of(TASKS[dataset.task].recipes, settings.model, f"model for the {dataset.task} task")
     name = dataset.root.resolve().name
     with new_run_folder(settings.out, name, split.roots) as folder, Display(clock, quiet=quiet) as display:
         clock.enter("Starting torch")
         from foveal.training.course import REPORT_NAME, conduct
 
-        record = conduct(dataset, split, task, model, settings, folder, clock, display)
-    return Run(folder, folder / REPORT_NAME, task, model, clock.elapsed_s, record.metrics)
+        record = conduct(dataset, split, settings, folder, clock, display)
+    return Run(folder, folder / REPORT_NAME, record.task, record.model, clock.elapsed_s, record.metrics)
 
 
 def require_training_packages() -> None:
@@ -54,7 +54,6 @@ def require_training_packages() -> None:
             raise FovealError(package, "is not installed, and training needs it", remedy)
 
 
-def _one_of(known: Collection[str], name: str | None, kind: str) -> str:
+def _require_one_of(known: Collection[str], name: str | None, kind: str) -> None:
     if name is not None and name not in known:
-        raise FovealError(name, f"is not a {kind} here", f"Choose from {', '.join(known)}")
-    return name or next(iter(known))
+        raise FovealError(name, f"is not a {kind}", f"Choose from {', '.join(known)}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from foveal.core.errors import FovealError
 
 DEFAULT_MINUTES = 5.0
-SIZES_PX = (112, 1400)
+_RANGES = {"size": (112, 1400), "depth": (1, 5), "width": (4, 128)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,13 @@ class Settings:
     task: str | None = None
     """What to learn; otherwise whatever the labels are for."""
     model: str | None = None
-    """Which model to train."""
+    """accurate, or for segmentation also fast or fcn; otherwise what suits the data and the time."""
+    depth: int | None = None
+    """For fcn: how many encoders, and decoders, it has; otherwise 2."""
+    width: int | None = None
+    """For fcn: the channels of its first encoder; otherwise 32."""
+    ignore: tuple[str, ...] = ()
+    """Classes of a mask, by name or value, that are neither learnt nor scored."""
     val: str | None = None
     """The split, or another data set, to validate on."""
     size: int | None = None
@@ -37,8 +43,13 @@ class Settings:
         for name, amount in {"minutes": self.minutes, "epochs": self.epochs}.items():
             if amount is not None and not 0 < amount < math.inf:
                 raise FovealError(name, f"found {amount}", "Give a number above 0")
-        if self.size is not None and not SIZES_PX[0] <= self.size <= SIZES_PX[1]:
-            raise FovealError("size", f"found {self.size}", "Give {} to {} pixels".format(*SIZES_PX))
+        for name, (least, most) in _RANGES.items():
+            if (amount := getattr(self, name)) is not None and not least <= amount <= most:
+                raise FovealError(name, f"found {amount}", f"Give {least} to {most}")
+        if (self.depth or self.width) and self.model != "fcn":
+            raise FovealError(
+                "depth and width", "shape only the fcn model", "Add --model fcn, or leave them out"
+            )
         if not 0 <= self.seed < 2**63:
             raise FovealError("seed", f"found {self.seed}", "Give a whole number from 0 to 2^63 - 1")
 

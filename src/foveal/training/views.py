@@ -7,23 +7,22 @@ view is a crop around an object, since the rest would mostly be background.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from foveal.core.boxes import Floats, area, clip, sides
+from foveal.core.masks import IGNORED, Mask
 from foveal.core.pictures import Picture, Size, read_picture
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
+from foveal.training.jitter import Light, zoomed
+from foveal.training.subjects import Subjects
 
 CROP_PX = 336
 LARGEST_WHOLE_PX = 392
-_ZOOMS = (0.68, 1.35)
-_STRETCH = 1.12
-_GAMMA = 1.28
-_GAIN = 1.15  # hue and saturation never change: colour may be all that tells two classes apart
 _BACKGROUND_SHARE = 0.2
 _LEAST_VISIBLE = 0.3
 _PROPORTION_STEP = 4 / 3
@@ -38,8 +37,7 @@ class View:
     window: tuple[float, float, float, float]
     size: Size
     mirrored: bool = False
-    gamma: float = 1.0
-    gain: float = 1.0
+    light: Light = field(default_factory=Light)
 
     def render(self) -> Picture:
         scale = max(np.divide(self.size, sides(np.array([self.window]))[0]))
@@ -48,9 +46,8 @@ class View:
         x0, y0, x1, y1 = self._placement()
         scaled = resize(picture, Size(x1 - x0, y1 - y0))
         shown = scaled[max(-y0, 0) : self.size.height - y0, max(-x0, 0) : self.size.width - x0]
-        tones = ((np.arange(256) / 255) ** self.gamma * self.gain * 255).round().clip(0, 255).astype(np.uint8)
         margins = (max(y0, 0), max(self.size.height - y1, 0), max(x0, 0), max(self.size.width - x1, 0))
-        view = cv2.copyMakeBorder(cv2.LUT(shown, tones), *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+        view = cv2.copyMakeBorder(self.light.shine(shown), *margins, cv2.BORDER_CONSTANT, value=_PADDING)
         return np.ascontiguousarray(view[:, ::-1] if self.mirrored else view, np.uint8)
 
     def objects(self) -> Objects:
@@ -65,6 +62,16 @@ class View:
         difficult = objects.difficult | (visible < _LEAST_VISIBLE)
         return Objects.of(boxes, objects.labels, difficult=difficult, crowd=objects.crowd)[visible > 0]
 
+    def mask(self, whole: Mask, stride: int) -> Mask:
+        """The class at the centre of each cell of `stride` pixels, given the picture's mask at any size."""
+        x0, y0, x1, y1 = self._placement()
+        centres = [(np.arange(side // stride) + 0.5) * stride for side in self.size]
+        columns = np.floor((centres[0] - x0) * whole.shape[1] / (x1 - x0)).clip(-1, whole.shape[1])
+        rows = np.floor((centres[1] - y0) * whole.shape[0] / (y1 - y0)).clip(-1, whole.shape[0])
+        framed = cv2.copyMakeBorder(whole, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=IGNORED)
+        columns = columns[::-1] if self.mirrored else columns
+        return np.asarray(framed[rows.astype(int) + 1][:, columns.astype(int) + 1], np.uint8)
+
     def _placement(self) -> tuple[int, int, int, int]:
         """The picture's corners in the view's pixels."""
         left, top, right, bottom = self.window
@@ -74,38 +81,43 @@ class View:
         return x0, y0, x0 + max(1, round(width * across)), y0 + max(1, round(height * down))
 
 
-def draw_views(samples: Sequence[Sample], preprocessing: Preprocessing, seed: int) -> Iterator[View]:
+def draw_views(
+    samples: Sequence[Sample], subjects: Subjects, preprocessing: Preprocessing, seed: int
+) -> Iterator[View]:
     """Endless views, the same for the same seed, and as good as any others wherever the reader stops.
 
     Every picture comes once before any comes twice. Pictures with many or rare objects come first, and
     then more often. Every second round is mirrored.
     """
     rng = np.random.default_rng(seed)
-    counts = Counter(label for sample in samples for label in sample.objects.labels)
-    rarities = [
-        np.array([counts[label] ** -0.5 for label in sample.objects.labels]) * ~sample.objects.ignored
-        for sample in samples
-    ]
+    labels = [subjects.listed(sample).labels for sample in samples]
+    counts = Counter(label for each in labels for label in each)
+    rarities = [np.array([counts[label] ** -0.5 for label in each]) for each in labels]
     worth = np.array([rarity.sum() for rarity in rarities])
     weights = np.sqrt(worth + 0.1 * worth.mean())
     weights /= weights.sum()
     for index in rng.choice(len(samples), len(samples), replace=False, p=weights):
-        yield _draw(samples[index], rarities[index], preprocessing, 0, rng)
+        yield _draw(samples[index], subjects, rarities[index], preprocessing, 0, rng)
     visits = np.zeros(len(samples), int)
     while True:
         evenly = (np.arange(len(samples)) + rng.random()) / len(samples)
         for index in rng.permutation(np.searchsorted(weights.cumsum()[:-1], evenly)):
             visits[index] += 1
-            yield _draw(samples[index], rarities[index], preprocessing, visits[index], rng)
+            yield _draw(samples[index], subjects, rarities[index], preprocessing, visits[index], rng)
 
 
 def _draw(
-    sample: Sample, rarity: Floats, preprocessing: Preprocessing, visit: int, rng: np.random.Generator
+    sample: Sample,
+    subjects: Subjects,
+    rarity: Floats,
+    preprocessing: Preprocessing,
+    visit: int,
+    rng: np.random.Generator,
 ) -> View:
     extent, scale = np.array(sample.size, float), preprocessing.scale(sample.size)
     anchor = None
     if rarity.any() and rng.random() > _BACKGROUND_SHARE:
-        anchor = sample.objects.boxes[rng.choice(len(rarity), p=rarity / rarity.sum())]
+        anchor = subjects.box(sample, rng.choice(len(rarity), p=rarity / rarity.sum()), rng)
 
     # No crop could teach an object that is larger than a crop.
     too_large = anchor is not None and sides(anchor[None]).max() * scale > CROP_PX
@@ -117,23 +129,17 @@ def _draw(
     else:
         size, span = Size(CROP_PX, CROP_PX), np.full(2, CROP_PX / scale)
 
-    zoom = _between(*_ZOOMS, rng)
-    span = span / zoom * _between(1 / _STRETCH, _STRETCH, rng) ** np.array([1, -1])
+    span = zoomed(span, rng)
     slack = extent - span
     corner = slack * rng.random(2)
     if anchor is not None:
         near_anchor = (anchor[:2] + anchor[2:] - span) / 2 + rng.uniform(-0.4, 0.4, 2) * span
         corner = np.where(slack > 0, near_anchor.clip(0, slack), corner)
     (left, top), (right, bottom) = corner.tolist(), (corner + span).tolist()
-    gamma, gain = _between(1 / _GAMMA, _GAMMA, rng), _between(1 / _GAIN, _GAIN, rng)
-    return View(sample, (left, top, right, bottom), size, bool(visit % 2), gamma, gain)
+    return View(sample, (left, top, right, bottom), size, bool(visit % 2), Light.draw(rng))
 
 
 def _usual_proportions(size: Size) -> Size:
     """The nearest of 1:1, 4:3, 16:9 and so on, so that views come in few shapes and fill batches."""
     ratio = _PROPORTION_STEP ** round(math.log(size.width / size.height, _PROPORTION_STEP))
     return Size(max(1, round(9000 * ratio)), 9000)
-
-
-def _between(low: float, high: float, rng: np.random.Generator) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))

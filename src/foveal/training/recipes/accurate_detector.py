@@ -1,44 +1,39 @@
 """The `accurate` detector: a light head that learns on cached DINOv2 features."""
 
 import math
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim import AdamW, Optimizer
+from torch.optim import Optimizer
 
-from foveal.core.files import replacing
 from foveal.models.detection_head import DetectionHead
 from foveal.models.detection_loss import NO_OBJECT, DetectionObjective, Truth
-from foveal.runtime.card import Graph
-from foveal.runtime.engine import Tensors
+from foveal.models.dinov2 import PATCH
 from foveal.training.features import Features
 from foveal.training.lesson import Job
-from foveal.training.muon import Muon
+from foveal.training.muon import muon_and_adam
+from foveal.training.on_features import OnFeatures
+from foveal.training.subjects import BoxSubjects
 from foveal.training.views import CROP_PX, View
 
 _BATCH_PIXELS = 6 * CROP_PX**2
 _MOST_IN_A_BATCH = 8  # small views mean little time, which many steps use better than large ones
-_MOST_PASSES = 30  # over the cached views
+_RATE = 0.015
 _CANDIDATES_AN_OBJECT = 8
 _CANDIDATES = (150, 2000)
 
 
-class AccurateDetector:
-    inputs: tuple[str, ...] = ("features", "picture")
+class AccurateDetector(OnFeatures):
     outputs: tuple[str, ...] = ("boxes", "scores")
 
     def __init__(self, job: Job) -> None:
-        self._features = features = Features(job)
+        super().__init__(Features(job, BoxSubjects(), PATCH))
         self._class_ids = {name: number for number, name in enumerate(job.classes)}
         self._rng = np.random.default_rng(job.settings.seed)
-        self.preprocessing = features.preprocessing
-        self.training, self.validation = features.training, features.validation
-        self.most_epochs = _MOST_PASSES * len(features.views) / len(features.training)
+        self.rows_an_epoch = float(len(self.training))
 
         crowded = np.quantile([len(sample.objects) for sample in job.split.train], 0.99)
         candidates = int(np.clip(_CANDIDATES_AN_OBJECT * crowded, *_CANDIDATES))
@@ -47,18 +42,11 @@ class AccurateDetector:
         self.objective = DetectionObjective(self.network)
 
     def optimizers(self) -> list[Optimizer]:
-        readouts = {weight for layer in self.network.readouts() for weight in layer.parameters()}
-        weights = list(self.network.parameters())
-        hidden = [weight for weight in weights if weight.ndim > 1 and weight not in readouts]
-        rest = [weight for weight in weights if weight.ndim == 1 or weight in readouts]
-        return [
-            Muon(hidden, lr=0.015, weight_decay=0.1),
-            AdamW(rest, lr=0.003, betas=(0.9, 0.99), fused=True),
-        ]
+        return muon_and_adam([self.network], self.network.readouts(), rate=_RATE)
 
-    def batches(self) -> Iterator[tuple[Tensor, Tensor, Truth]]:
+    def batches(self) -> Iterator[tuple[tuple[Tensor, Tensor], Truth]]:
         """Views in random order. Each waits for others of its shape, until there is a batch of them."""
-        views = self._features.views
+        views = self.features.views
         waiting: defaultdict[tuple[int, int], list[View]] = defaultdict(list)
         while True:
             for row in self._rng.permutation(len(views)):
@@ -69,17 +57,8 @@ class AccurateDetector:
                 ):
                     yield self._collate(waiting.pop(size))
 
-    def validation_inputs(self) -> Iterator[Tensors]:
-        return (self._features[sample] for sample in self.validation)
-
-    def save_frozen(self, folder: Path) -> tuple[Graph, ...]:
-        graph = Graph("backbone.onnx", exact=False)
-        with replacing(folder / graph.file) as draft:
-            shutil.copyfile(self._features.backbone.graph, draft)
-        return (graph,)
-
-    def _collate(self, views: Sequence[View]) -> tuple[Tensor, Tensor, Truth]:
-        cached = [self._features[view] for view in views]
+    def _collate(self, views: Sequence[View]) -> tuple[tuple[Tensor, Tensor], Truth]:
+        cached = [self.features[view] for view in views]
         features, pictures = (
             torch.from_numpy(np.concatenate([each[name] for each in cached])) for name in self.inputs
         )
@@ -91,4 +70,4 @@ class AccurateDetector:
             boxes[row, : len(objects)] = objects.boxes
             classes[row, : len(objects)] = np.where(objects.ignored, NO_OBJECT, ids)
         mirrored = torch.tensor([view.mirrored for view in views])
-        return features, pictures, Truth(torch.from_numpy(boxes), torch.from_numpy(classes), mirrored)
+        return (features, pictures), Truth(torch.from_numpy(boxes), torch.from_numpy(classes), mirrored)

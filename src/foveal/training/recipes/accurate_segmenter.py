@@ -1,0 +1,78 @@
+"""The `accurate` segmenter: a decoder that learns on windows of cached DINOv2 features."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from statistics import fmean
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.optim import Optimizer
+
+from foveal.core.masks import IGNORED
+from foveal.models.accurate_segmenter import MULTIPLE_PX, STRIDE, AccurateSegmenterHead
+from foveal.models.dinov2 import PATCH
+from foveal.models.segmentation_loss import PixelTruth, SegmentationObjective
+from foveal.training.features import Features
+from foveal.training.lesson import Job
+from foveal.training.muon import muon_and_adam
+from foveal.training.on_features import OnFeatures
+from foveal.training.subjects import MaskSubjects
+from foveal.training.views import View
+
+# The features already hold the context, so many small windows teach more than a few whole views.
+_WINDOW_PX = 8 * PATCH
+_BATCH = 16
+_ANYWHERE_SHARE = 0.4
+_RATE = 0.015
+
+
+class AccurateSegmenter(OnFeatures):
+    outputs: tuple[str, ...] = ("logits",)
+
+    def __init__(self, job: Job) -> None:
+        self._subjects = MaskSubjects(job.classes)
+        super().__init__(Features(job, self._subjects, MULTIPLE_PX))
+        self._rng = np.random.default_rng(job.settings.seed)
+        views = self.features.views
+        self._window_px = min(_WINDOW_PX, *(min(view.size) for view in views))
+        self.rows_an_epoch = len(self.training) * fmean(math.prod(v.size) for v in views) / self._window_px**2
+        self.network = AccurateSegmenterHead(len(job.classes))
+        self.network.to(memory_format=torch.channels_last)
+        self.objective = SegmentationObjective(self.network)
+
+    def optimizers(self) -> list[Optimizer]:
+        return muon_and_adam([self.network], [self.network.readout], rate=_RATE)
+
+    def batches(self) -> Iterator[tuple[tuple[Tensor, Tensor], PixelTruth]]:
+        """Windows of views in random order. Each waits for a batch of others that are mirrored alike."""
+        views = self.features.views
+        waiting: dict[bool, list[View]] = {False: [], True: []}
+        for row in itertools.chain.from_iterable(
+            self._rng.permutation(len(views)) for _ in itertools.count()
+        ):
+            alike = waiting[mirrored := views[row].mirrored]
+            alike.append(views[row])
+            if len(alike) == _BATCH:
+                parts = zip(*map(self._window, alike), strict=True)
+                features, pictures, masks = (torch.from_numpy(np.stack(part)) for part in parts)
+                yield (features, pictures), PixelTruth(masks, torch.tensor(int(mirrored)))
+                alike.clear()
+
+    def _window(self, view: View) -> tuple[NDArray[np.int8], NDArray[np.uint8], NDArray[np.uint8]]:
+        """Features, pixels and mask, near a labelled pixel: any, or one of a class drawn from the view's."""
+        rng, side, cached = self._rng, self._window_px, self.features[view]
+        mask = view.mask(self._subjects.mask(view.sample), STRIDE)
+        wanted = mask != IGNORED
+        if rng.random() > _ANYWHERE_SHARE and wanted.any():
+            wanted = mask == rng.choice(np.flatnonzero(np.bincount(mask[wanted])))
+        place = rng.choice(np.flatnonzero(wanted) if wanted.any() else mask.size)
+        corner = np.multiply(np.unravel_index(place, mask.shape), STRIDE) - rng.uniform(0.1, 0.9, 2) * side
+        corner = PATCH * (corner.clip(0, np.subtract(view.size[::-1], side)) / PATCH).round().astype(int)
+
+        def within(stride: int) -> tuple[slice, ...]:
+            return tuple(slice(start // stride, (start + side) // stride) for start in corner)
+
+        return cached["features"][0][within(PATCH)], cached["picture"][0][within(1)], mask[within(STRIDE)]
