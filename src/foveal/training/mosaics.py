@@ -20,7 +20,7 @@ from foveal.training.shelf import Shelved
 
 _HALVINGS = 2  # from a mosaic's side to its smallest tile's
 _CONTEXT = 2.0
-_ANYWHERE_SHARE = 0.2  # of the pixels: tiles cut at random, which teach what is not an object
+_ANYWHERE_SHARE = 0.3  # of the pixels: tiles cut at random, which teach what is not an object
 _SHRUNK_SHARE = 0.3  # of the tiles: a larger region of the same class, shrunk to stand in
 _OFF_CENTRE = 0.3
 _DRAWS_AT_ONCE = 4096

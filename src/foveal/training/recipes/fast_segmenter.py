@@ -16,12 +16,11 @@ from foveal.training.subjects import MaskSubjects, small_share, usual_width_px
 
 _SIZES_PX = (320, 768)
 _SMALL_OBJECT_PX = 12
-_MOST_ENLARGED = 1.0
 _SIDE_SHARE = 0.5  # of a picture's width, for a mosaic's
 _BATCH_PIXELS = 8 * 128**2
 _FEWEST_ROWS = 3
 _RATE = 0.015
-_ENCODER_RATE = 0.5
+_ENCODER_SHARE = 0.5  # of that rate
 
 
 class FastSegmenter(OnPixels):
@@ -39,7 +38,7 @@ class FastSegmenter(OnPixels):
     def optimizers(self) -> list[Optimizer]:
         net = self._net
         return [
-            *muon_and_adam([net.encoder], [], rate=_RATE * _ENCODER_RATE),
+            *muon_and_adam([net.encoder], [], rate=_RATE * _ENCODER_SHARE),
             *muon_and_adam([net.decoder], [net.readout], rate=_RATE),
         ]
 
@@ -50,8 +49,7 @@ def _choose_size(job: Job) -> int:
         return job.settings.size
     small = small_share(job.split.train, MaskSubjects(job.classes))
     wanted_px = min(max(_SMALL_OBJECT_PX / small, _SIZES_PX[0]), _SIZES_PX[1])
-    size_px = max(
-        round(min(wanted_px, _MOST_ENLARGED * usual_width_px(job.split.train))), 4 * mobilenet.STRIDE
-    )
+    # Enlarging never pays: the same time on more regions teaches more.
+    size_px = max(round(min(wanted_px, usual_width_px(job.split.train))), 4 * mobilenet.STRIDE)
     job.explain(f"Input size {size_px} px: the smaller objects are then {small * size_px:.0f} px wide.")
     return size_px

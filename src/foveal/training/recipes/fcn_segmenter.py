@@ -10,7 +10,7 @@ from foveal.training.on_pixels import OnPixels
 
 _RATE = 0.001
 _BATCH = 32
-_SIDE_STEPS = 12  # of the coarsest map: about what one of its cells can see
+_SIDE_STEPS = 8  # cells of the coarsest map, about what an output pixel depends on
 
 
 class FcnSegmenter(OnPixels):
