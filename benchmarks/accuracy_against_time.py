@@ -155,7 +155,7 @@ def plot(results: dict[str, Any]) -> Figure:
             )
         axes.set(xlabel="Minutes of training", ylabel=f"Validation {title}", xlim=0, ylim=0)
         axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(
         f"{results['data']}, on {results['machine']}\nPeer's weights: {results['peer_weights']}", size=10
     )

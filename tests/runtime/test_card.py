@@ -5,7 +5,8 @@ VERSION_1 = """{
   "format_version": 1, "task": "detect", "model": "accurate", "classes": ["cat", "\\u72ac"],
   "preprocessing": {"size_px": 392, "multiple_px": 14},
   "graphs": [{"file": "backbone.onnx", "exact": false}, {"file": "network.onnx", "exact": true}],
-  "threshold": 0.4
+  "threshold": 0.4,
+  "ignore": []
 }"""
 
 

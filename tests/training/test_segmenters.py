@@ -88,6 +88,20 @@ def test_with_no_model_named_and_no_time_one_is_chosen_and_explained(few, tmp_pa
     assert foveal.load(run.path).classes == ("background", *CLASSES)
 
 
+def test_a_value_ignored_in_training_is_ignored_in_scoring(few, tmp_path):
+    run = foveal.train(few, model="fcn", epochs=1, ignore=("3",), out=tmp_path / "run", quiet=True)
+    result = foveal.evaluate(run.path, few)
+    assert set(result.classes) == {"background", "left", "right"}
+    assert result.problems == ("3: ignored in the masks, as in training",)
+
+
+def test_masks_that_are_all_background_are_refused(few, tmp_path):
+    for path in (few / "train" / "masks").iterdir():
+        Image.open(path).point(lambda _: 0).save(path)
+    with pytest.raises(foveal.FovealError, match="no labelled object"):
+        foveal.train(few, out=tmp_path / "run")
+
+
 def test_depth_is_refused_for_a_model_that_has_none(few):
     with pytest.raises(foveal.FovealError, match="fcn"):
         foveal.train(few, model="fast", depth=3)

@@ -41,6 +41,10 @@ class Size(NamedTuple):
     def of(cls, picture: Picture) -> "Size":
         return cls(picture.shape[1], picture.shape[0])
 
+    def scaled(self, factor: float) -> "Size":
+        """To whole pixels, and no fewer than one."""
+        return Size(*(max(1, round(side * factor)) for side in self))
+
 
 class UnreadablePicture(FovealError):
     """A file that can't be decoded. Work on many pictures names it and goes on."""
@@ -78,7 +82,7 @@ def turn_upright(image: Image.Image, orientation: int) -> Image.Image:
 def read_picture(path: Path, *, scale: float = 1.0) -> Picture:
     """Decode a file. With a `scale` below 1, a JPEG may come back reduced, sooner, to no less than that."""
     with opened(path) as image:
-        image.draft(None, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
+        image.draft(None, Size(*image.size).scaled(scale))
         ImageOps.exif_transpose(image, in_place=True)
         return _rgb(image)
 

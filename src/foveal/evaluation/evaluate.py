@@ -38,7 +38,7 @@ def evaluate(
     """Score on a split: unless one is named, test, else val, else every picture. Classes match by name."""
     loaded = model if isinstance(model, Model) else load(model)
     protocol = choose_protocol(loaded.card.task, protocol)
-    dataset = read_dataset(data, task=loaded.card.task, ignore=ignore)
+    dataset = read_dataset(data, task=loaded.card.task, ignore=ignore or loaded.card.ignore)
     split, samples = select_split(dataset, split)
     PROTOCOLS[protocol].require(Path(data), samples, loaded.classes)
     names = sorted({name for sample in samples for name in sample.classes})
@@ -50,6 +50,8 @@ def evaluate(
         raise FovealError(data, cause, "Give data with the model's class names")
 
     problems = [str(problem) for problem in dataset.problems if problem.severity == "error"]
+    if dataset.ignore and not ignore:
+        problems.append(f"{', '.join(dataset.ignore)}: ignored in the masks, as in training")
     unknown = [name for name in names if name not in loaded.classes]
     problems += [f"{name}: the model doesn't know this class, so it scores 0" for name in unknown]
     scored: list[Sample] = []

@@ -56,6 +56,6 @@ def galleries(
 def thumbnail(sample: Sample) -> tuple[Picture, float]:
     """The picture at the size that the page shows, and its pixels to one of the original's."""
     scale = _PICTURE_SIDE_PX / max(sample.size)
-    size = (max(1, round(sample.size.width * scale)), max(1, round(sample.size.height * scale)))
+    size = sample.size.scaled(scale)
     image = Image.fromarray(read_picture(sample.path, scale=scale))
     return np.asarray(image.resize(size, reducing_gap=2)), scale

@@ -32,6 +32,8 @@ class Card:
     preprocessing: Preprocessing
     graphs: tuple[Graph, ...]
     threshold: float
+    ignore: tuple[str, ...] = ()
+    """The class names and mask values that training was told are no class."""
 
     def write(self, folder: Path) -> None:
         with replacing(folder / CARD_NAME) as draft:
@@ -58,6 +60,7 @@ class Card:
                 Preprocessing(**fields["preprocessing"]),
                 tuple(Graph(**graph) for graph in fields["graphs"]),
                 float(fields["threshold"]),
+                tuple(fields["ignore"]),
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"is not a Foveal model card ({type(error).__name__}: {error})"

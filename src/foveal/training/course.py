@@ -83,7 +83,9 @@ def conduct(
     clock.enter("Validation")
     exported = Engine(folder / _NETWORK.file, exact=_NETWORK.exact)
     review = task.review(lesson.validation, partial(look, exported), job.classes)
-    Card(dataset.task, model, job.classes, lesson.preprocessing, graphs, review.threshold).write(folder)
+    Card(
+        dataset.task, model, job.classes, lesson.preprocessing, graphs, review.threshold, dataset.ignore
+    ).write(folder)
 
     record = RunRecord(
         name=folder.resolve().name,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from foveal.core.masks import BACKGROUND, Mask, resize_mask
 from foveal.core.parallel import map_ahead
-from foveal.core.pictures import Picture, Size, UnreadablePicture, read_picture
+from foveal.core.pictures import Picture, UnreadablePicture, read_picture
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
 from foveal.training.lesson import Job
@@ -44,7 +44,7 @@ def shelve(sample: Sample, classes: Sequence[str], preprocessing: Preprocessing)
     picture = read_picture(sample.path, scale=min(scale, 1))
     mask = sample.segmentation().numbered(classes)
     if scale < 1:
-        size = Size(*(max(1, round(side * scale)) for side in sample.size))
+        size = sample.size.scaled(scale)
         picture, mask = resize(picture, size), resize_mask(mask, size)
     regions = [np.empty((0, 6), np.int32)]
     for number in sorted(classes.index(name) for name in sample.classes.intersection(classes) - {BACKGROUND}):

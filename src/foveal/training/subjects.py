@@ -1,5 +1,6 @@
 """What training pictures are of, and where, whether boxes or masks say so."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -45,7 +46,7 @@ class MaskSubjects:
 
     def __init__(self, classes: Sequence[str]) -> None:
         self._classes = classes
-        self._masks: dict[Sample, Mask] = {}
+        self._masks: dict[Sample, bytes] = {}
 
     def listed(self, sample: Sample) -> Listed:
         areas = dict(sample.regions.areas if sample.regions else {})
@@ -60,12 +61,12 @@ class MaskSubjects:
         return np.tile((np.array([across, down]) + 0.5) * sample.size / Size.of(mask), 2)
 
     def mask(self, sample: Sample) -> Mask:
-        """Numbered by the run's classes, reduced if it is large, and decoded only once."""
+        """Numbered by the run's classes, and reduced if it is large. It is read once, and kept compressed."""
+        size = sample.size.scaled(min(1, _MOST_MASK_PX / np.prod(sample.size) ** 0.5))
         if sample not in self._masks:
-            mask = sample.segmentation().numbered(self._classes)
-            scale = min(1, _MOST_MASK_PX / mask.size**0.5)
-            self._masks[sample] = resize_mask(mask, Size(*(max(1, round(n * scale)) for n in sample.size)))
-        return self._masks[sample]
+            mask = resize_mask(sample.segmentation().numbered(self._classes), size)
+            self._masks[sample] = zlib.compress(mask.tobytes(), level=1)
+        return np.frombuffer(zlib.decompress(self._masks[sample]), np.uint8).reshape(size[::-1])
 
 
 def small_share(samples: Sequence[Sample], subjects: Subjects) -> float:

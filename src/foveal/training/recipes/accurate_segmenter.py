@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.optim import Optimizer
 
-from foveal.core.masks import IGNORED
+from foveal.core.masks import IGNORED, Mask
+from foveal.core.pictures import Picture
 from foveal.models.accurate_segmenter import MULTIPLE_PX, STRIDE, AccurateSegmenterHead
 from foveal.models.dinov2 import PATCH
 from foveal.models.segmentation_loss import PixelTruth, SegmentationObjective
@@ -36,6 +37,7 @@ class AccurateSegmenter(OnFeatures):
         self._subjects = MaskSubjects(job.classes)
         super().__init__(Features(job, self._subjects, MULTIPLE_PX))
         self._rng = np.random.default_rng(job.settings.seed)
+        self._masks: dict[View, Mask] = {}
         views = self.features.views
         self._window_px = min(_WINDOW_PX, *(min(view.size) for view in views))
         self.rows_an_epoch = len(self.training) * fmean(math.prod(v.size) for v in views) / self._window_px**2
@@ -61,10 +63,12 @@ class AccurateSegmenter(OnFeatures):
                 yield (features, pictures), PixelTruth(masks, torch.tensor(int(mirrored)))
                 alike.clear()
 
-    def _window(self, view: View) -> tuple[NDArray[np.int8], NDArray[np.uint8], NDArray[np.uint8]]:
+    def _window(self, view: View) -> tuple[NDArray[np.int8], Picture, Mask]:
         """Features, pixels and mask, near a labelled pixel: any, or one of a class drawn from the view's."""
         rng, side, cached = self._rng, self._window_px, self.features[view]
-        mask = view.mask(self._subjects.mask(view.sample), STRIDE)
+        if view not in self._masks:
+            self._masks[view] = view.mask(self._subjects.mask(view.sample), STRIDE)
+        mask = self._masks[view]
         wanted = mask != IGNORED
         if rng.random() > _ANYWHERE_SHARE and wanted.any():
             wanted = mask == rng.choice(np.flatnonzero(np.bincount(mask[wanted])))
