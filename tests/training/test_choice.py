@@ -19,7 +19,7 @@ def choose(tmp_path, monkeypatch):
 def test_specks_get_the_fast_model_and_a_reason(choose):
     model, reason = choose(256, 6, 4000, minutes=10)
     assert model == "fast"
-    assert "6 px wide" in reason
+    assert "6 px of detail" in reason
 
 
 def test_larger_objects_get_the_accurate_model_however_short_the_time(choose):

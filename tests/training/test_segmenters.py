@@ -84,7 +84,7 @@ def test_the_seed_decides_the_weights(few, tmp_path):
 
 def test_with_no_model_named_and_no_time_one_is_chosen_and_explained(few, tmp_path):
     run = foveal.train(few, minutes=0.001, out=tmp_path / "run", quiet=True)
-    assert "px wide" in json.loads((run.path / "run.json").read_text())["choices"][0]
+    assert "px of detail" in json.loads((run.path / "run.json").read_text())["choices"][0]
     assert foveal.load(run.path).classes == ("background", *CLASSES)
 
 

@@ -38,7 +38,7 @@ def choose_segmenter(job: Job) -> Choice:
     if len(train) >= _ENOUGH_TO_FINE_TUNE:  # enlarging adds no detail, and a CNN can then learn what there is
         size_px = min(size_px, round(usual_width_px(train)))
     small_px = small_share(train, subjects) * size_px
-    sizes = f"at {size_px} px, as pictures and time allow, the smaller objects are {small_px:.0f} px wide"
+    sizes = f"these pictures, in this time, give {small_px:.0f} px of detail across the smaller objects"
     if small_px < _SMALLEST_FOR_PATCHES_PX:
-        return Choice("fast", f"{sizes}, too small for the {dinov2.PATCH} px patches of accurate")
-    return Choice("accurate", f"{sizes}, which its pretrained features resolve")
+        return Choice("fast", f"{sizes}, too few for the {dinov2.PATCH} px patches of accurate")
+    return Choice("accurate", f"{sizes}, enough for its features")
