@@ -21,6 +21,8 @@ def exported(tmp_path_factory):
     head, path = DetectionHead(classes=3, candidates=40), tmp_path_factory.mktemp("graph") / "head.onnx"
     for readout in head.readouts():
         torch.nn.init.normal_(readout.linear.weight, std=0.05)
+    for _ in range(40):  # until the norms have settled, boxes are vast and multiply any rounding
+        head.maps(*inputs(8, 8).values())
     write_graph(head, inputs(8, 8), ["boxes", "scores"], path)
     return head, Engine(path, exact=True)
 
@@ -31,5 +33,5 @@ def test_the_head_answers_as_in_torch_at_sizes_it_was_not_traced_at(exported, sh
     head, engine = exported
     tensors = inputs(*shape)
     outputs = engine({name: tensor.numpy() for name, tensor in tensors.items()})
-    for found, expected in zip(outputs.values(), head(*tensors.values()), strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-3)
+    for name, expected in zip(["boxes", "scores"], head(*tensors.values()), strict=True):
+        np.testing.assert_allclose(outputs[name], expected, atol=1e-3)

@@ -7,7 +7,7 @@ from foveal.models.segmentation_loss import PixelTruth, SegmentationObjective
 
 
 def losses(logits, masks):
-    return SegmentationObjective(lambda *_: (logits,))((), PixelTruth(masks.byte(), torch.tensor(0)))
+    return SegmentationObjective(lambda *_: (logits,))((), PixelTruth(masks.byte(), False))
 
 
 def test_the_pixel_loss_is_torchs_cross_entropy():

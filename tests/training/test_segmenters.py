@@ -12,8 +12,8 @@ from foveal.core.masks import IGNORED
 from tests.arrows import CLASSES, draw_arrows, write_arrow_masks
 
 OPTIONS = {
-    "accurate": {"epochs": 40, "size": 168},
-    "fast": {"epochs": 80, "size": 128},
+    "accurate": {"epochs": 24, "size": 168},
+    "fast": {"epochs": 40, "size": 128},
     "fcn": {"epochs": 100, "size": 112, "width": 8},
 }
 
@@ -36,7 +36,7 @@ def runs(masks, tmp_path_factory):
 def test_mirror_images_and_colours_are_told_apart_on_unseen_pictures(runs, masks, model):
     result = foveal.evaluate(runs[model].path, masks)
     assert (result.protocol, result.split, result.images) == ("miou", "test", 12)
-    assert min(result.classes[name].iou for name in CLASSES) > 0.75
+    assert min(result.classes[name].iou for name in CLASSES) > 0.85
 
 
 def test_the_classic_network_learns_from_random_weights(runs, masks):

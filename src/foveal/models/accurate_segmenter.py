@@ -28,7 +28,7 @@ class AccurateSegmenterHead(nn.Module):
         self.decoder = MaskDecoder((*_EDGES, _SUBPATCH), _WIDTHS)
         self.readout = PixelReadout(_WIDTHS[0], classes)
 
-    def forward(self, features: Tensor, pictures: Tensor, mirrored: Tensor | None = None) -> tuple[Tensor]:
+    def forward(self, features: Tensor, pictures: Tensor, mirrored: bool = False) -> tuple[Tensor]:
         """int8 (B, H / 14, W / 14, 1536) and RGB bytes (B, H, W, 3) -> logits (B, classes, H / 2, W / 2)."""
         meaning = self.meaning(F.dropout2d(as_maps(features), _DROPOUT, self.training, inplace=True))
         meaning = self.subpatch(torch.add(meaning, self.context(meaning)))

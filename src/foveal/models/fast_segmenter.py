@@ -17,6 +17,6 @@ class FastSegmenterNet(nn.Module):
         grain = 2 if classes <= _MOST_CLASSES_AT_FULL_SIZE else 1
         self.readout = PixelReadout(_WIDTHS[0], classes, grain=grain)
 
-    def forward(self, pictures: Tensor, mirrored: Tensor | None = None) -> tuple[Tensor]:
+    def forward(self, pictures: Tensor, mirrored: bool = False) -> tuple[Tensor]:
         """RGB bytes (B, H, W, 3) -> logits (B, classes, H, W), or at half that size for many classes."""
         return (self.readout(self.decoder(self.encoder(pictures)), mirrored),)

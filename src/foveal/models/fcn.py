@@ -41,7 +41,7 @@ class Fcn(nn.Module):
         )
         self.readout = PixelReadout(width, classes, kernel=3)
 
-    def forward(self, pictures: Tensor, mirrored: Tensor | None = None) -> tuple[Tensor]:
+    def forward(self, pictures: Tensor, mirrored: bool = False) -> tuple[Tensor]:
         """RGB bytes (B, H, W, 3), with sides that 2 ** depth divides -> logits (B, classes, H, W)."""
         maps = as_maps(pictures) / 127.5 - 1
         skips = []

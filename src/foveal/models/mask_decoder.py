@@ -12,20 +12,21 @@ from foveal.models.layers import ConvUnit
 class PixelReadout(nn.Module):
     """A convolution to class logits, for `grain` x `grain` pixels of each cell.
 
-    A mirrored batch adds weights of its own. So it teaches shape, and yet never teaches that a left hand
+    A mirrored batch has weights of its own. So it teaches shape, and yet never teaches that a left hand
     is a right one: classes need not be symmetric, and nobody has to say which are.
     """
 
     def __init__(self, inputs: int, classes: int, *, kernel: int = 1, grain: int = 1) -> None:
         super().__init__()
         self.grain = grain
-        self.plain = nn.Conv2d(inputs, classes * grain**2, kernel, padding=kernel // 2)
-        self.mirror = nn.Parameter(torch.zeros_like(self.plain.weight))
+        # They start unlike: from equal weights, what the two teach of a mirror pair would cancel out.
+        self.plain, self.mirror = (
+            nn.Conv2d(inputs, classes * grain**2, kernel, padding=kernel // 2) for _ in range(2)
+        )
 
-    def forward(self, maps: Tensor, mirrored: Tensor | None) -> Tensor:
+    def forward(self, maps: Tensor, mirrored: bool) -> Tensor:
         """(B, inputs, H, W) -> (B, classes, H * grain, W * grain)."""
-        weight = self.plain.weight if mirrored is None else self.plain.weight + mirrored * self.mirror
-        logits = F.conv2d(maps, weight, self.plain.bias, padding="same")
+        logits: Tensor = (self.mirror if mirrored else self.plain)(maps)
         return (F.pixel_shuffle(logits, self.grain) if self.grain > 1 else logits).float()
 
 

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 
 class PixelTruth(NamedTuple):
-    """`masks` (B, H, W) of bytes, where any value past the last class is ignored; `mirrored` is 0 or 1."""
+    """`masks` (B, H, W) of bytes, where any value past the last class is ignored. All are `mirrored`, or none."""
 
     masks: Tensor
-    mirrored: Tensor
+    mirrored: bool
 
 
 class SegmentationObjective(nn.Module):

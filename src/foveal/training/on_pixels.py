@@ -62,7 +62,7 @@ class OnPixels:
                 pictures, masks = (torch.from_numpy(np.stack(part)) for part in parts)
                 if step % 2:
                     pictures, masks = pictures.flip(2), masks.flip(2)
-                yield (pictures,), PixelTruth(masks, torch.tensor(step % 2))
+                yield (pictures,), PixelTruth(masks, step % 2 == 1)
                 if shelf.waiting and step * self._rows >= rows:
                     break
             del stream  # it holds the pictures that are about to make room

@@ -60,7 +60,7 @@ class AccurateSegmenter(OnFeatures):
             if len(alike) == _BATCH:
                 parts = zip(*map(self._window, alike), strict=True)
                 features, pictures, masks = (torch.from_numpy(np.stack(part)) for part in parts)
-                yield (features, pictures), PixelTruth(masks, torch.tensor(int(mirrored)))
+                yield (features, pictures), PixelTruth(masks, mirrored)
                 alike.clear()
 
     def _window(self, view: View) -> tuple[NDArray[np.int8], Picture, Mask]:
