@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from foveal.core.naming import role
 from foveal.core.pictures import UnreadablePicture, read_picture
 from foveal.data.dataset import Dataset
 from foveal.data.duplicates import identities
 from foveal.data.findings import Findings
-from foveal.data.naming import role
 from foveal.data.reading import read
 from foveal.data.splits import with_role
 

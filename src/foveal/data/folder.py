@@ -8,10 +8,7 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.files import is_clutter, walk
-from foveal.core.pictures import PICTURE_SUFFIXES, is_picture
-from foveal.data.findings import read_lines
-from foveal.data.labelling import Listing
-from foveal.data.naming import (
+from foveal.core.naming import (
     PICTURE_FOLDERS,
     is_part_of_a_set,
     is_plain_folder,
@@ -19,6 +16,9 @@ from foveal.data.naming import (
     role,
     says_kind,
 )
+from foveal.core.pictures import PICTURE_SUFFIXES, is_picture
+from foveal.data.findings import read_lines
+from foveal.data.labelling import Listing
 
 _CLASS_LIST_ROW = re.compile(r".*\s(-1|0|1)")
 

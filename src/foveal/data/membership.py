@@ -3,11 +3,11 @@
 from collections import defaultdict
 from pathlib import Path
 
+from foveal.core.naming import role, split_in
 from foveal.data.dataset import Sample
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder
 from foveal.data.labelling import Entry, Listing
-from foveal.data.naming import role, split_in
 from foveal.data.pairing import Mention, PictureIndex
 
 _ORDER = ("train", "val", "trainval", None, "test")

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from foveal.core.errors import FovealError
+from foveal.core.naming import LAYOUT_FOLDERS, PICTURE_FOLDERS, Role, role, split_in
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder, stem
 from foveal.data.labelling import Entry
-from foveal.data.naming import LAYOUT_FOLDERS, PICTURE_FOLDERS, Role, role, split_in
 
 _Key: TypeAlias = tuple[str, ...]
 

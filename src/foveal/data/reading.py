@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from foveal.core.errors import FovealError
+from foveal.core.naming import is_part_of_a_set
 from foveal.core.pictures import picture_size
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
@@ -12,7 +13,6 @@ from foveal.data.folder import Folder, common_folder
 from foveal.data.formats import FORMATS, MASK_FORMATS, Format, MaskFormat
 from foveal.data.labelling import Entry, Labelling
 from foveal.data.membership import sort_into_splits
-from foveal.data.naming import is_part_of_a_set
 from foveal.data.pairing import PictureIndex, pair
 from foveal.data.regions.mask_files import read_masks
 from foveal.data.regions.outlines import mostly_outlined, read_outlines

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
+from foveal.core.naming import Role, is_split, role
 from foveal.data.dataset import Dataset, Problem, Sample
 from foveal.data.duplicates import identities
 from foveal.data.findings import Findings
 from foveal.data.holdout import classes_in, set_aside
-from foveal.data.naming import Role, is_split, role
 from foveal.data.reading import read_dataset
 
 _VALIDATION_SHARE = 0.15

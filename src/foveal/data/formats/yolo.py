@@ -11,12 +11,12 @@ import yaml
 
 from foveal.core.boxes import sides
 from foveal.core.errors import FovealError
+from foveal.core.naming import is_split, role, split_in
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
 from foveal.data.findings import Findings, parsing, read_lines
 from foveal.data.folder import Folder, absolute, children, list_file
 from foveal.data.labelling import Entry, Labelling, Listing
-from foveal.data.naming import is_split, role, split_in
 from foveal.data.regions.shapes import Polygons
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data")

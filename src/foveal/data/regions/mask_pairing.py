@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
+from foveal.core.naming import MASK_WORDS, PICTURE_WORDS, folder_words, is_plain_folder, is_split, role
 from foveal.data.folder import common_folder, stem
-from foveal.data.naming import MASK_WORDS, PICTURE_WORDS, folder_words, is_plain_folder, is_split, role
 
 Candidates: TypeAlias = dict[Path, list[Path]]
 """The pictures that each mask may belong to."""
