@@ -1,0 +1,82 @@
+"""The one depth reader and writer. Depth is float32 metres along the optical axis, and 0 for no reading."""
+
+import json
+import math
+import struct
+import zlib
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from foveal.core.errors import FovealError
+from foveal.core.files import replacing
+from foveal.core.pictures import UnreadablePicture, opened
+
+Depth: TypeAlias = NDArray[np.float32]
+
+SCALE_NAME = "depth.json"
+MILLIMETRES = 1000
+_SCALE_KEY = "units_per_m"
+_MOST_UNITS = 2**16 - 1
+_PNG_HEADER_BYTES = 33
+
+
+def read_depth(path: Path, units_per_m: float | None = None) -> Depth:
+    """Decode a 16-bit picture.
+
+    Unless given, the scale is the one in the file, else that of the nearest `depth.json`, else millimetres.
+    """
+    with opened(path) as image:
+        if not image.mode.startswith("I"):
+            cause = f"has {image.mode} pixels, where a depth picture has one channel of 16 bits"
+            raise UnreadablePicture(path, cause, "Give the depth camera's own PNG")
+        units, stated = np.asarray(image, np.float32), image.info.get(_SCALE_KEY)
+    stated = stated if units_per_m is None else units_per_m
+    return units / np.float32(_folder_scale(path) if stated is None else _scale(stated, path))
+
+
+def write_depth(path: Path, depth_m: Depth, units_per_m: float = MILLIMETRES, **notes: str) -> None:
+    """Save as a 16-bit PNG that carries its scale, and any `notes`, as text."""
+    units = np.rint(depth_m * np.float32(units_per_m))
+    if not 0 <= units.min() <= units.max() <= _MOST_UNITS:
+        cause = f"can hold 0 to {_MOST_UNITS / units_per_m:g} m, not {depth_m.min():g} to {depth_m.max():g} m"
+        raise FovealError(path, cause, "Give fewer units a metre, and 0 where there is no reading")
+    png = cv2.imencode(".png", units.astype(np.uint16))[1].tobytes()
+    texts = b"".join(_text_chunk(*note) for note in {_SCALE_KEY: str(units_per_m), **notes}.items())
+    with replacing(path) as draft:
+        draft.write_bytes(png[:_PNG_HEADER_BYTES] + texts + png[_PNG_HEADER_BYTES:])
+
+
+def write_scale(folder: Path, units_per_m: float) -> None:
+    """State the scale of the depth pictures in and under `folder`."""
+    with replacing(folder / SCALE_NAME) as draft:
+        draft.write_text(json.dumps({_SCALE_KEY: units_per_m}) + "\n")
+
+
+def _folder_scale(picture: Path) -> float:
+    for folder in picture.resolve().parents:
+        if (path := folder / SCALE_NAME).is_file():
+            try:
+                stated = json.loads(path.read_bytes())[_SCALE_KEY]
+            except (OSError, ValueError, KeyError, TypeError):
+                stated = None
+            return _scale(stated, path)
+    return MILLIMETRES
+
+
+def _scale(stated: Any, where: Path) -> float:
+    try:
+        if 0 < (scale := float(stated)) < math.inf:
+            return scale
+    except (ValueError, TypeError):
+        pass
+    remedy = f'Give a number above 0, such as {{"{_SCALE_KEY}": {MILLIMETRES}}} for millimetres'
+    raise FovealError(where, "states no usable scale", remedy)
+
+
+def _text_chunk(key: str, text: str) -> bytes:
+    body = f"{key}\0{text}".encode("latin-1")
+    return struct.pack(">I", len(body)) + b"tEXt" + body + struct.pack(">I", zlib.crc32(b"tEXt" + body))
