@@ -19,20 +19,40 @@ if TYPE_CHECKING:
     from foveal.core.results import Detections
     from foveal.data import check
     from foveal.evaluation.evaluate import evaluate
+    from foveal.render.run import Rendering, render_meshes
+    from foveal.render.views import View, render_views
     from foveal.runtime.model import Model, load
     from foveal.training.run import Run, train
 
-__all__ = ["Detections", "FovealError", "Model", "Run", "Segmentation", "check", "evaluate", "load", "train"]
+__all__ = [
+    "Detections",
+    "FovealError",
+    "Model",
+    "Rendering",
+    "Run",
+    "Segmentation",
+    "View",
+    "check",
+    "evaluate",
+    "load",
+    "render_meshes",
+    "render_views",
+    "train",
+]
 
 _HOMES = {
     "Detections": "core.results",
     "FovealError": "core.errors",
     "Model": "runtime.model",
+    "Rendering": "render.run",
     "Run": "training.run",
     "Segmentation": "core.masks",
+    "View": "render.views",
     "check": "data",
     "evaluate": "evaluation.evaluate",
     "load": "runtime.model",
+    "render_meshes": "render.run",
+    "render_views": "render.views",
     "train": "training.run",
 }
 

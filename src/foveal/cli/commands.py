@@ -8,6 +8,7 @@ from cyclopts import App, Parameter, validators
 
 import foveal
 from foveal.cli import output
+from foveal.render.settings import ViewSettings
 from foveal.training.settings import Settings
 
 app = App(
@@ -131,3 +132,22 @@ def predict(
         output.show_prediction(outcome, as_json=json)
     if not read:
         raise foveal.FovealError(sources[0], "no picture could be read", "Give whole JPEG or PNG files")
+
+
+@app.command
+def render(
+    meshes: Path,
+    /,
+    *,
+    out: Path,
+    settings: Annotated[ViewSettings | None, Parameter(name="*")] = None,
+    json: Json = False,
+) -> None:
+    """Turn meshes into depth pictures.
+
+    Args:
+        meshes: An OFF, OBJ, STL, PLY or GLB file, or a folder of them.
+        out: A new folder for the pictures, or an earlier one to bring up to date.
+    """
+    rendering = foveal.render_meshes(meshes, out, **asdict(settings or ViewSettings()))
+    (output.show_json if json else output.show_rendering)(rendering.summary())

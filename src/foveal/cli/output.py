@@ -71,6 +71,19 @@ def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
         print(f"{prediction.source}: {found.describe() or 'nothing'}")
 
 
+def show_rendering(summary: Mapping[str, Any]) -> None:
+    counts = {
+        "objects": summary["objects"],
+        "views": summary["views"],
+        "classes": len(summary["classes"]),
+        "already done": summary["reused"],
+        "left out": len(summary["left_out"]),
+        "old views removed": summary["removed"],
+    }
+    print(f"{summary['path']}: " + "  ".join(f"{name} {count}" for name, count in counts.items() if count))
+    print(summary["contact_sheet"])
+
+
 def _amount(split: Mapping[str, Any], name: str) -> str:
     """How much of a class a split has: its share of the pixels where there are masks, else its objects."""
     if pixels := split.get("pixels"):

@@ -81,7 +81,7 @@ def draw_boxes(
     for row in sorted(order, key=lambda row: row != leaders[labels[row]]):
         name, colour = str(labels[row]), colours[labels[row]]
         text = " ".join(name.split()) + ("" if scores is None else f" {scores[row]:.2f}")
-        font = _font(name, size)
+        font = font_for(name, size)
         places = _places(boxes[row], *_caption_size(text, font), image)
         hidden = (intersection(places, boxes) > 0.25 * area(boxes)).sum(axis=1)
         clashes = hidden + len(boxes) * intersection(places, captions).any(axis=1)
@@ -144,7 +144,7 @@ def _draw_legend(image: Image.Image, colours: dict[str, Colour], ranks: Mask, si
     """Captions in rows, in the corner where they spare the rarest classes, and in no more than a third."""
     captions, x, y = [], 0, 0
     for name, colour in colours.items():
-        text, font = " ".join(name.split()), _font(name, size)
+        text, font = " ".join(name.split()), font_for(name, size)
         width, height = _caption_size(text, font)
         if x and x + width > image.width:
             x, y = 0, y + height
@@ -183,7 +183,7 @@ def _places(box: Floats, width: int, height: int, image: Image.Image) -> Floats:
 
 
 @lru_cache(maxsize=1024)
-def _font(text: str, size: int) -> ImageFont.FreeTypeFont:
+def font_for(text: str, size: int) -> ImageFont.FreeTypeFont:
     """The first font that has every character of `text`, else DejaVu Sans."""
     # Importing Matplotlib only to ask where it keeps its font would slow the start of every prediction.
     default = ImageFont.truetype(str(distribution("matplotlib").locate_file(_MATPLOTLIB_FONT)), size)

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from foveal.core.errors import FovealError
+from foveal.core.extras import require_extra
 from foveal.data import read_dataset, training_split
 from foveal.training.clock import Clock
 from foveal.training.folder import new_run_folder
@@ -48,10 +48,7 @@ def train(data: str | Path, *, quiet: bool = False, **options: Any) -> Run:
 
 
 def require_training_packages() -> None:
-    for package in _TRAINING_PACKAGES:
-        if find_spec(package) is None:
-            remedy = 'Run `pip install ".[train]"` in Foveal\'s folder'
-            raise FovealError(package, "is not installed, and training needs it", remedy)
+    require_extra("train", _TRAINING_PACKAGES, "training")
 
 
 def _require_one_of(known: Collection[str], name: str | None, kind: str) -> None:
