@@ -17,7 +17,8 @@ def rasterise(mesh: Mesh, camera: Camera) -> Depth:
     """The nearest surface through each pixel's centre. The whole mesh must be in front of the camera."""
     width, height = camera.intrinsics.size
     depth_m = np.zeros((height, width), np.float32)
-    vertices, faces = np.require(mesh.vertices, np.float64, "CW"), np.require(mesh.faces, np.int64, "CW")
+    vertices = np.require(mesh.vertices, np.float64, ("C", "W"))
+    faces = np.require(mesh.faces, np.int64, ("C", "W"))
     position_m = np.array(camera.pose.position_m, np.float64)
     if not _draw(vertices, faces, position_m, np.linalg.inv(camera.ray_matrix), depth_m):
         raise ValueError("part of the mesh is not in front of the camera")
