@@ -16,14 +16,17 @@ def main(work: Path) -> None:
     import numpy as np
     import pyrender
     import trimesh
+    from OpenGL import GL
 
-    np.infty = np.inf  # NumPy 2 dropped the name, and pyrender still uses it
+    np.infty = np.inf  # noqa: NPY201 (pyrender still uses the name)
+    # Drawing depth alone, pyrender drops back faces whatever its flags say, and real meshes then have holes.
+    pyrender.renderer.glCullFace = lambda _: GL.glDisable(GL.GL_CULL_FACE)
 
     job = json.loads((work / "job.json").read_text())
     size, focal_px = job["size"], job["focal_px"]
     renderer, scene = pyrender.OffscreenRenderer(size, size), pyrender.Scene()
     camera = scene.add(pyrender.IntrinsicsCamera(focal_px, focal_px, size / 2, size / 2, znear=0.5, zfar=2.5))
-    flags = pyrender.RenderFlags.DEPTH_ONLY | pyrender.RenderFlags.SKIP_CULL_FACES
+    flags = pyrender.RenderFlags.DEPTH_ONLY
 
     def load(path, axes):
         mesh = trimesh.load_mesh(path, process=False)
