@@ -75,9 +75,14 @@ class Camera:
         own_frame = np.array([[0, 0, focal], [-1, 0, width / 2], [0, -1, height / 2]]) / focal
         return np.asarray(rotation(self.pose.yaw, self.pose.pitch, self.pose.roll) @ own_frame)
 
+    @cached_property
+    def pixel_matrix(self) -> Floats:
+        """The inverse of `ray_matrix`."""
+        return np.asarray(np.linalg.inv(self.ray_matrix), np.float64)
+
     def homogeneous(self, points_m: ArrayLike) -> Floats:
         """World points to `(u * depth, v * depth, depth)`, which holds behind the camera too: (..., 3)."""
-        return np.asarray(np.subtract(points_m, self.pose.position_m) @ np.linalg.inv(self.ray_matrix).T)
+        return np.asarray(np.subtract(points_m, self.pose.position_m) @ self.pixel_matrix.T)
 
     def project(self, points_m: ArrayLike) -> tuple[Floats, Floats]:
         """World points to pixels and depths: (..., 3) -> (..., 2), (...). Pixels not in front are NaN."""

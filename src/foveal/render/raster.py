@@ -20,7 +20,7 @@ def rasterise(mesh: Mesh, camera: Camera) -> Depth:
     vertices = np.require(mesh.vertices, np.float64, ("C", "W"))
     faces = np.require(mesh.faces, np.int64, ("C", "W"))
     position_m = np.array(camera.pose.position_m, np.float64)
-    if not _draw(vertices, faces, position_m, np.linalg.inv(camera.ray_matrix), depth_m):
+    if not _draw(vertices, faces, position_m, camera.pixel_matrix, depth_m):
         raise ValueError("part of the mesh is not in front of the camera")
     return depth_m
 
@@ -28,7 +28,7 @@ def rasterise(mesh: Mesh, camera: Camera) -> Depth:
 @njit(inline="always")
 def _first_from(place: float, count: int) -> int:
     """The first pixel at or past `place`, from 0 to `count`."""
-    return math.ceil(min(max(place, 0.0), float(count)))
+    return int(np.ceil(min(max(place, 0.0), float(count))))
 
 
 @njit(inline="always")
@@ -59,9 +59,9 @@ def _fill(screen: Floats, a: int, b: int, c: int, nearness: Depth) -> None:
         left, right = _first_from(min(one, other), width), _first_from(max(one, other), width)
         start = np.float32(wa + (left - xa) * across + (row - ya) * down)
         for offset in range(right - left):
-            column = np.uint64(left + offset)  # unsigned, which spares a test for counting from the end
-            here = min(max(start + np.float32(offset) * step, least), most)
-            nearness[row, column] = max(nearness[row, column], here)
+            line, column = np.uint64(row), np.uint64(left + offset)  # unsigned: no test for negatives
+            here = min(max(start + np.float32(np.int32(offset)) * step, least), most)
+            nearness[line, column] = max(nearness[line, column], here)
 
 
 @njit(

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from foveal.core.depth import Depth, read_depth
 from foveal.core.drawing import font_for
+from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Picture
 from foveal.render.folder import Folder, plain
 from foveal.render.layouts import Source
@@ -31,9 +32,12 @@ def contact_sheet(folder: Folder, sources: Sequence[Source]) -> Picture:
     width, height = max(views, 2) * _TILE_PX + _MARGIN_PX, _CAPTION_PX + _TILE_PX + _MARGIN_PX
     size = _MARGIN_PX + columns * width, _MARGIN_PX + math.ceil(len(shown) / columns) * height
     sheet = Image.new("RGB", size, _PAPER)
-    for place, source in enumerate(shown):
+
+    def draw(source: Source) -> Image.Image:
         files = folder.files(source)
-        strip = _strip(source, [folder.path / files[number] for number in numbers], width - _MARGIN_PX)
+        return _strip(source, [folder.path / files[number] for number in numbers], width - _MARGIN_PX)
+
+    for place, strip in enumerate(map_ahead(draw, shown, cores())):
         sheet.paste(strip, (_MARGIN_PX + place % columns * width, _MARGIN_PX + place // columns * height))
     return np.asarray(sheet)
 
@@ -51,6 +55,7 @@ def _sample(sources: Sequence[Source]) -> list[Source]:
 def _strip(source: Source, views: Sequence[Path], width: int) -> Image.Image:
     strip = Image.new("RGB", (width, _CAPTION_PX + _TILE_PX), _PAPER)
     caption = "  /  ".join(map(plain, filter(None, (source.split, source.label, source.title))))
+    caption += f"  ({source.path.suffix[1:].upper()})"
     ImageDraw.Draw(strip).text((0, 0), caption, _INK, font_for(caption, 13))
     for place, path in enumerate(views):
         strip.paste(Image.fromarray(_tile(read_depth(path))), (place * _TILE_PX, _CAPTION_PX))

@@ -4,8 +4,9 @@ import hashlib
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,10 @@ def render_views(mesh: str | Path, **options: Any) -> list[View]:
 def views_of(source: Source, settings: ViewSettings) -> Iterator[View]:
     """Read, place and photograph a mesh."""
     mesh = read_mesh(source.path).placed(settings.up or source.up)
-    if not any(view.depth_m.any() for view in photograph(mesh, replace(settings, sensor=False), source.name)):
+    first = next(views := photograph(mesh, settings, source.name))
+    if not any(view.depth_m.any() for view in chain([first], photograph(mesh, settings, source.name))):
         raise UnusableMesh(source.path, "shows in no view", "Give its faces some area, or raise --size")
-    return photograph(mesh, settings, source.name)
+    return chain([first], views)
 
 
 def photograph(mesh: Mesh, settings: ViewSettings, name: str = "") -> Iterator[View]:
