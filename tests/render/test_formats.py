@@ -135,8 +135,8 @@ def test_a_concave_polygon_keeps_its_area_in_any_plane(seed, size):
 
 def test_public_meshes_read_as_trimesh_reads_them(shared_data):
     faceless = {"empty.obj", "empty.ply", "empty.stl", "points_ascii.ply"}
-    # trimesh reads neither OFF file, and the polygon is bent, so that it has no one area.
-    face_counts = {"binary_beetle.off": 9664, "diamond_color.off": 8, "polygonfaces.obj": 3}
+    # trimesh reads no binary OFF, and the polygon is bent, so that it has no one area.
+    face_counts = {"binary_beetle.off": 9664, "polygonfaces.obj": 3}
     for path in sorted((shared_data / "meshes").iterdir()):
         if path.name in faceless:
             with pytest.raises(UnusableMesh, match="no faces"):
