@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 class PixelTruth(NamedTuple):
-    """`masks` (B, H, W) of bytes, where any value past the last class is ignored. All are `mirrored`, or none."""
+    """`masks` (B, H, W) of bytes; any value past the last class is ignored. All are `mirrored`, or none."""
 
     masks: Tensor
     mirrored: bool
