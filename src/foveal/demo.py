@@ -1,12 +1,11 @@
 """The whole product on scenes that it generates: draw them, train, and score on scenes it has not seen."""
 
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from foveal import sim
-from foveal.core.parallel import map_ahead
+from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Size, write_picture
 from foveal.data import Sample, write_yolo
 from foveal.evaluation.evaluate import Evaluation, evaluate
@@ -49,6 +48,6 @@ def generate(root: Path, counts: dict[str, int]) -> None:
 
     splits: dict[str, list[Sample]] = {split: [] for split in counts}
     scenes = enumerate(split for split, count in counts.items() for _ in range(count))
-    for split, sample in map_ahead(draw, scenes, min(os.cpu_count() or 1, 4)):
+    for split, sample in map_ahead(draw, scenes, min(cores(), 4)):
         splits[split].append(sample)
     write_yolo(root, sim.CLASSES, splits)

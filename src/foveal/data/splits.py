@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foveal.core.errors import FovealError
-from foveal.core.masks import BACKGROUND
 from foveal.core.naming import Role, is_split, role
 from foveal.data.dataset import Dataset, Problem, Sample
 from foveal.data.duplicates import identities
@@ -78,7 +77,7 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
         count, among, origin = (_MOST_SET_ASIDE, held, source) if borrow else (share, train, "+".join(names))
         train, held = _apart(train, set_aside(train, count, identity, among))
         source = f"{len(held)} picture{'s' * (len(held) != 1)} set aside from {origin}"
-    if classes_in(train) <= {BACKGROUND}:
+    if not classes_in(train):
         cause = "has no labelled object to learn from outside validation and test"
         raise FovealError(dataset.root, cause, "Label some training pictures")
     if not held:

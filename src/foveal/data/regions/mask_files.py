@@ -1,6 +1,5 @@
 """Going through a set's masks once, to learn its classes and to fit each mask to its picture."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from PIL import Image
 
 from foveal.core.errors import FovealError
 from foveal.core.masks import IGNORED, Segmentation, resize_mask
-from foveal.core.parallel import map_ahead
+from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Size, picture_header, turn_upright
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
@@ -104,7 +103,7 @@ def _each(work: Callable[[_Item], _Result], items: list[_Item], findings: Findin
             return FovealError(*fault.args)  # without its traceback, which holds the pixels
 
     batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
-    for results in map_ahead(lambda batch: list(map(attempt, batch)), batches, min(os.cpu_count() or 1, 4)):
+    for results in map_ahead(lambda batch: list(map(attempt, batch)), batches, min(cores(), 4)):
         for result in results:
             if isinstance(result, FovealError):
                 findings.leave_out(result)
