@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from foveal.cli.commands import app
+from foveal.cli.app import app
 from foveal.core.errors import FovealError
 
 

@@ -37,7 +37,7 @@ def show_metrics(title: str, metrics: Mapping[str, float]) -> None:
 
 def show_summary(summary: Mapping[str, Any]) -> None:
     splits = summary["splits"]
-    print(f"{summary['format'].upper()} labels for the {summary['task']} task")
+    print(f"{summary['format'].upper()} labels for the {summary['task']} task, in {summary['sense']}")
     totals = [[key, *(split[key] for split in splits.values())] for key in ("images", "objects")]
     by_class = [
         [f"  {name}", *(_amount(each, name) for each in splits.values())] for name in summary["classes"]
@@ -63,7 +63,7 @@ def show_evaluation(evaluation: "Evaluation", *, as_json: bool = False) -> None:
 
 
 def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
-    found, (height, width) = prediction.found, prediction.picture.shape[:2]
+    found, (height, width) = prediction.found, prediction.seen.shape[:2]
     if as_json:
         frame = {"source": prediction.source, "frame": 0, "width": width, "height": height}
         show_json(frame | found.summary())
