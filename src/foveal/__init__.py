@@ -16,7 +16,7 @@ os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
 if TYPE_CHECKING:
     from foveal.core.errors import FovealError
     from foveal.core.masks import Segmentation
-    from foveal.core.results import Detections
+    from foveal.core.results import Classification, Detections, Localization
     from foveal.data import check
     from foveal.evaluation.evaluate import evaluate
     from foveal.render.run import Rendering, render_meshes
@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from foveal.training.run import Run, train
 
 __all__ = [
+    "Classification",
     "Detections",
     "FovealError",
+    "Localization",
     "Model",
     "Rendering",
     "Run",
@@ -41,8 +43,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Classification": "core.results",
     "Detections": "core.results",
     "FovealError": "core.errors",
+    "Localization": "core.results",
     "Model": "runtime.model",
     "Rendering": "render.run",
     "Run": "training.run",

@@ -15,6 +15,7 @@ def test_every_fault_is_collected(tmp_path):
     errors = [problem["path"][-5:] for problem in summary.pop("problems") if problem["severity"] == "error"]
     assert sorted(errors) == ["b.jpg", "c.xml", "d.xml"]
     splits = {"all": {"images": 1, "objects": 1, "by_class": {"cat": 1}}}
+    assert summary.pop("sense") == "colour"
     assert summary == {"task": "detect", "format": "voc", "classes": ["cat"], "splits": splits}
 
 

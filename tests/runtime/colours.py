@@ -15,6 +15,10 @@ colours (uint8[1, H, W, 3] picture) => (float[1, 3, H, W] logits) {
 }"""
 
 
+def card_for(classes, **fields):
+    return Card("any", "any", tuple(classes), Preprocessing(48, 4), (), 0, **fields)
+
+
 def write_segmenter(folder, classes=CLASSES):
     folder.mkdir()
     onnx.save(onnx.parser.parse_model(_GRAPH), folder / "network.onnx")

@@ -9,7 +9,7 @@ import foveal
 from foveal.core.masks import IGNORED
 from foveal.core.pictures import Size
 from foveal.runtime.segmentation import decode
-from tests.runtime.colours import CLASSES, scene, write_segmenter
+from tests.runtime.colours import CLASSES, card_for, scene, write_segmenter
 
 
 @pytest.mark.parametrize("threshold", [0, 0.6])
@@ -22,20 +22,20 @@ def test_each_pixel_has_the_class_that_torch_gives_it(size, mode, threshold):
     logits[:, [0, 4]] -= 30
     probability, expected = interpolate(logits, size[::-1], mode=mode)[0].softmax(0).max(0)
     expected[probability < threshold] = IGNORED
-    found = decode({"logits": logits.numpy()}, "abcdefg", Size(*size), threshold)
+    found = decode({"logits": logits.numpy()}, card_for("abcdefg"), Size(*size), threshold)
     assert found.classes == tuple("abcdefg")
     assert (found.mask != expected.numpy()).mean() < 1e-4
 
 
 def test_a_class_can_win_only_between_grid_points():
     logits = np.float32([[[[4, -4]], [[1, 1]], [[-4, 4]]]])
-    assert decode({"logits": logits}, "abc", Size(80, 8), 0).areas.keys() == {"a", "b", "c"}
+    assert decode({"logits": logits}, card_for("abc"), Size(80, 8), 0).areas.keys() == {"a", "b", "c"}
 
 
 def test_memory_does_not_grow_with_the_classes():
     logits = np.random.default_rng(0).normal(size=(1, 20, 24, 32)).astype(np.float32)
     tracemalloc.start()
-    decode({"logits": logits}, list(map(str, range(20))), Size(1000, 1000), 0)
+    decode({"logits": logits}, card_for(list(map(str, range(20)))), Size(1000, 1000), 0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 16e6

@@ -5,17 +5,19 @@ import math
 import struct
 import zlib
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from foveal.core.errors import FovealError
 from foveal.core.files import replacing
 from foveal.core.pictures import UnreadablePicture, opened
 
 Depth: TypeAlias = NDArray[np.float32]
+Sense: TypeAlias = Literal["colour", "depth"]
 
 SCALE_NAME = "depth.json"
 MILLIMETRES = 1000
@@ -24,13 +26,18 @@ _MOST_UNITS = 2**16 - 1
 _PNG_HEADER_BYTES = 33
 
 
+def sense_of(image: Image.Image) -> Sense:
+    """A depth picture has one channel of 16 bits, which no colour camera gives."""
+    return "depth" if image.mode.startswith("I") else "colour"
+
+
 def read_depth(path: Path, units_per_m: float | None = None) -> Depth:
     """Decode a 16-bit picture.
 
     Unless given, the scale is the one in the file, else that of the nearest `depth.json`, else millimetres.
     """
     with opened(path) as image:
-        if not image.mode.startswith("I"):
+        if sense_of(image) != "depth":
             cause = f"has {image.mode} pixels, where a depth picture has one channel of 16 bits"
             raise UnreadablePicture(path, cause, "Give the depth camera's own PNG")
         units, stated = np.asarray(image, np.float32), image.info.get(_SCALE_KEY)

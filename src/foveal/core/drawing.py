@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from foveal.core.boxes import Floats, area, clip, intersection
+from foveal.core.depth import Depth
 from foveal.core.masks import BACKGROUND, IGNORED, Mask, Segmentation, resize_mask
 from foveal.core.pictures import Picture, Size
 
@@ -25,6 +26,7 @@ _PALETTE = (
 )  # fmt: skip
 _GOLDEN_RATIO = 0.618034  # hues this far apart never repeat and spread evenly
 _TINT = 0.4
+_FAR_TO_NEAR = np.linspace((50, 120, 255), (255, 225, 150), 256).astype(np.uint8)[:, None]
 _MOST_RINGS = 12  # more specks than this are noise, and rings would hide the picture
 _MATPLOTLIB_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 # DejaVu has no Chinese, Japanese or Korean. Pillow looks for these in the system's font folders.
@@ -122,6 +124,26 @@ def draw_regions(
     image = Image.fromarray(drawn)
     _draw_legend(image, dict(zip(names, colours, strict=True)), ranks, max(9, round(extent / 45)))
     return np.array(image)
+
+
+def draw_title(picture: Picture, text: str, colour: Colour) -> Picture:
+    """A copy of `picture` with a caption in its top left corner."""
+    image, text = Image.fromarray(picture), " ".join(text.split())
+    font = font_for(text, max(9, round((image.width * image.height) ** 0.5 / 24)))
+    _caption(ImageDraw.Draw(image), np.array([0, 0, *_caption_size(text, font)]), text, font, colour)
+    return np.array(image)
+
+
+def draw_depth(depth_m: Depth) -> Picture:
+    """Warm where near and blue where far, darker where the surface turns away, and black with no reading."""
+    if not (read := depth_m > 0).any():
+        return np.zeros((*depth_m.shape, 3), np.uint8)
+    near_m, far_m = np.quantile(depth_m[read], (0.01, 0.99))
+    nearness = np.clip((far_m - depth_m) / max(far_m - near_m, 1e-3), 0, 1).astype(np.float32)
+    slope = np.hypot(*cv2.spatialGradient((255 * nearness).astype(np.uint8))) * max(depth_m.shape) / 4000
+    light = (0.4 + 0.6 / np.sqrt(1 + slope**2)) * read
+    colours = cv2.applyColorMap((255 * nearness).astype(np.uint8), _FAR_TO_NEAR)
+    return np.asarray(colours * light[..., None], np.uint8)
 
 
 def _grown(ranks: Mask, reach_px: float) -> Mask:

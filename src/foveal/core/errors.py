@@ -12,3 +12,24 @@ class FovealError(Exception):
 
     def __str__(self) -> str:
         return f"{self.where}: {self.cause}. {self.remedy}."
+
+
+class Unreadable(FovealError):
+    """A picture or mesh that can't be used. Work on many names it and goes on."""
+
+    @property
+    def left_out(self) -> str:
+        return f"{self.where}: {self.cause}, and is left out"
+
+
+def require_within(name: str, amount: float | None, least: float, most: float) -> None:
+    """Refuse a setting that is given, and out of its range."""
+    if amount is not None and not least <= amount <= most:
+        raise FovealError(name, f"found {amount}", f"Give {least} to {most}")
+
+
+def require_version(path: Path, found: int, newest: int) -> None:
+    """Refuse a file that a later Foveal wrote."""
+    if found > newest:
+        cause = f"has format version {found}, and this Foveal reads up to {newest}"
+        raise FovealError(path, cause, "Upgrade Foveal")

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import platformdirs
+
 from foveal.core.errors import FovealError
+
+
+def cache_folder() -> Path:
+    """Where whatever can be made again is kept."""
+    return Path(os.environ.get("FOVEAL_CACHE") or platformdirs.user_cache_dir("foveal"))
 
 
 def is_clutter(name: str) -> bool:

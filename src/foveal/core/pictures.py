@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import FovealError, Unreadable
 from foveal.core.files import replacing
 
 Picture: TypeAlias = NDArray[np.uint8]
@@ -38,7 +38,7 @@ class Size(NamedTuple):
     height: int
 
     @classmethod
-    def of(cls, picture: Picture) -> "Size":
+    def of(cls, picture: NDArray[np.generic]) -> "Size":
         return cls(picture.shape[1], picture.shape[0])
 
     def scaled(self, factor: float) -> "Size":
@@ -46,12 +46,8 @@ class Size(NamedTuple):
         return Size(*(max(1, round(side * factor)) for side in self))
 
 
-class UnreadablePicture(FovealError):
-    """A file that can't be decoded. Work on many pictures names it and goes on."""
-
-    @property
-    def left_out(self) -> str:
-        return f"{self.where}: {self.cause}, and is left out"
+class UnreadablePicture(Unreadable):
+    """A file that can't be decoded."""
 
 
 def is_picture(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""What is in a picture, as labelled (`Objects`) and as predicted (`Detections`). Classes go by name."""
+"""What is in a picture, as labelled (`Objects`) and as predicted. Classes go by name."""
 
 from collections import Counter
 from dataclasses import dataclass, fields
@@ -68,6 +68,11 @@ class Objects(_LabelledBoxes):
         """The objects that a model is neither asked to find nor blamed for finding."""
         return self.difficult | self.crowd
 
+    def largest(self) -> Self:
+        """The one with the largest box, of those that count; none if none does."""
+        counted = self[~self.ignored]
+        return counted[np.argsort(-area(counted.boxes), kind="stable")[:1]]
+
 
 @dataclass(frozen=True, eq=False)
 class Detections(_LabelledBoxes):
@@ -93,3 +98,48 @@ class Detections(_LabelledBoxes):
     def describe(self) -> str:
         """A count by class, commonest first."""
         return ", ".join(f"{count} {label}" for label, count in Counter(self.labels).most_common())
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    """`views` (V, classes) has the probabilities from each look: one for a picture, several for a mesh."""
+
+    views: Floats
+    classes: tuple[str, ...]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each class's probability, as a mean over the views, best first."""
+        pooled = zip(self.classes, self.views.mean(axis=0).tolist(), strict=True)
+        return dict(sorted(pooled, key=lambda item: -item[1]))
+
+    @property
+    def label(self) -> str:
+        return self.classes[int(self.views.mean(axis=0).argmax())]
+
+    @property
+    def score(self) -> float:
+        return float(self.views.mean(axis=0).max())
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {"label": self.label, "score": self.score, "scores": self.scores}
+
+    def describe(self) -> str:
+        return f"{self.label} {self.score:.2f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Localization:
+    """The largest object in a picture: its class, how probable that is, and its `box` (4,)."""
+
+    label: str
+    score: float
+    box: Floats
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {"label": self.label, "score": self.score, "box": self.box.astype(float).round(2).tolist()}
+
+    def describe(self) -> str:
+        return f"{self.label} {self.score:.2f} at {', '.join(f'{edge:.0f}' for edge in self.box)}"

@@ -5,19 +5,24 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from foveal.core.depth import Sense
+from foveal.core.errors import Unreadable
 from foveal.core.naming import role
-from foveal.core.pictures import UnreadablePicture, read_picture
+from foveal.core.pictures import read_picture
 from foveal.data.dataset import Dataset
 from foveal.data.duplicates import identities
 from foveal.data.findings import Findings
 from foveal.data.reading import read
 from foveal.data.splits import with_role
+from foveal.render.formats import is_mesh, read_mesh
 
 
-def check(path: str | Path, task: str | None = None, *, ignore: Collection[str] = ()) -> Dataset:
+def check(
+    path: str | Path, task: str | None = None, *, ignore: Collection[str] = (), sense: Sense | None = None
+) -> Dataset:
     """Read a set, going on past faulty label files; decode every picture; look for leaks between splits."""
     findings = Findings(strict=False)
-    dataset = read(Path(path), task, ignore, findings)
+    dataset = read(Path(path), task, ignore, findings, sense)
     pictures = list(dict.fromkeys(sample.path for samples in dataset.splits.values() for sample in samples))
     with ThreadPoolExecutor() as pool:
         faults = dict(zip(pictures, pool.map(_fault, pictures), strict=True))
@@ -32,11 +37,11 @@ def check(path: str | Path, task: str | None = None, *, ignore: Collection[str] 
     return replace(dataset, problems=tuple(findings.problems))
 
 
-def _fault(picture: Path) -> UnreadablePicture | None:
+def _fault(path: Path) -> Unreadable | None:
     try:
-        read_picture(picture, scale=1 / 8)
-    except UnreadablePicture as fault:
-        return fault
+        read_mesh(path) if is_mesh(path) else read_picture(path, scale=1 / 8)
+    except Unreadable as fault:
+        return Unreadable(*fault.args)  # without the traceback, which holds the whole file in memory
     return None
 
 

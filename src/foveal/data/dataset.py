@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from foveal.core.depth import Sense
 from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
@@ -24,19 +25,31 @@ class Regions(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A picture on disk, its upright size and its labels: `objects` to detect, or `regions` to segment."""
+    """A picture on disk, its upright size and its labels: `objects`, `regions` or one `label`."""
 
     path: Path
     size: Size
     objects: Objects = field(default_factory=Objects.of)
     regions: Regions | None = None
+    label: str | None = None
+    view_of: str | None = None
+    """Names the one thing that this picture and others show, if it is known. They are never parted."""
+    mesh: Path | None = None
+    """The mesh that this is, in place of a picture, or that the picture was rendered from."""
 
     @property
     def classes(self) -> frozenset[str]:
         """The classes that this picture can teach or test."""
+        if self.label is not None:
+            return frozenset([self.label])
         if self.regions is not None:
             return frozenset(self.regions.areas)
         return frozenset(self.objects.labels[~self.objects.ignored].tolist())
+
+    @property
+    def subjects(self) -> frozenset[str]:
+        """`classes`, but for a mask's background, which alone gives nothing to learn."""
+        return self.classes - {BACKGROUND} if self.regions else self.classes
 
     def segmentation(self) -> Segmentation:
         if self.regions is None:
@@ -68,6 +81,7 @@ class Dataset:
     problems: tuple[Problem, ...]
     ignore: tuple[str, ...] = ()
     """The class names and mask values that the reader was asked to ignore."""
+    sense: Sense = "colour"
 
     def summary(self) -> dict[str, Any]:
         """What is in the set and what is wrong with it, ready for JSON.
@@ -76,12 +90,14 @@ class Dataset:
         """
 
         def labels(sample: Sample) -> list[str]:
-            return sample.objects.labels.tolist() or list(sample.classes - {BACKGROUND})
+            return sample.objects.labels.tolist() or list(sample.subjects)
 
         def counts(samples: tuple[Sample, ...]) -> dict[str, Any]:
             tally = Counter(label for sample in samples for label in labels(sample))
             by_class = {name: tally[name] for name in self.classes}
             found = {"images": len(samples), "objects": tally.total(), "by_class": by_class}
+            if things := {sample.view_of or sample.path for sample in samples if sample.label is not None}:
+                found["objects"] = len(things)
             if areas := [sample.regions.areas for sample in samples if sample.regions]:
                 found["pixels"] = {name: sum(each.get(name, 0) for each in areas) for name in self.classes}
             return found
@@ -89,6 +105,7 @@ class Dataset:
         return {
             "task": self.task,
             "format": self.format,
+            "sense": self.sense,
             "classes": list(self.classes),
             "splits": {name: counts(samples) for name, samples in self.splits.items()},
             "problems": [asdict(problem) for problem in self.problems],

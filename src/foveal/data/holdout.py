@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from foveal.core.masks import BACKGROUND
 from foveal.data.dataset import Sample
 
 _ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-zA-Z]+")
@@ -37,7 +36,7 @@ def set_aside(
         return True
 
     # A small set may give up to half of its pictures to show every class, rarest first.
-    generous = max(count, min(len(samples) // 2, len(remaining)))
+    generous = max(count, min(len(samples) // 2, len(remaining) * round(len(samples) / len(families))))
     for name in sorted(remaining, key=lambda name: (remaining[name], name)):
         for row in free:
             if name in covered or (name in classes[row] and take(row, generous)):
@@ -48,12 +47,12 @@ def set_aside(
 
 
 def classes_in(samples: Sequence[Sample]) -> set[str]:
-    """The classes that these pictures can teach or test. A mask of only background shows none."""
-    return {name for sample in samples for name in sample.classes if name != BACKGROUND or not sample.regions}
+    """The classes that these pictures can teach or test."""
+    return {name for sample in samples for name in sample.subjects}
 
 
 def _families(samples: Sequence[Sample], identity: Mapping[Path, str]) -> list[list[Sample]]:
-    """Identical files and augmented copies of one photo, grouped, and shuffled by name alone."""
+    """Identical files, copies of one photo and views of one thing, grouped, and shuffled by name alone."""
     leaders: dict[str, str] = {}
 
     def leader(key: str) -> str:
@@ -64,6 +63,8 @@ def _families(samples: Sequence[Sample], identity: Mapping[Path, str]) -> list[l
     for sample in samples:
         if copy := _ROBOFLOW_COPY.fullmatch(sample.path.stem):
             leaders[leader(identity[sample.path])] = leader(f"copy of {copy[1]}")
+        if sample.view_of:
+            leaders[leader(identity[sample.path])] = leader(f"view of {sample.view_of}")
     families = defaultdict(list)
     for sample in samples:
         families[leader(identity[sample.path])].append(sample)

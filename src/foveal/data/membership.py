@@ -1,6 +1,7 @@
 """Which split each picture is in: what the set's lists say, else what its folders and files are called."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from foveal.core.naming import role, split_in
@@ -42,6 +43,13 @@ def sort_into_splits(
         if role(name) not in declared:
             members[name] |= pictures
 
+    return gather_splits(samples, members, folder.given, findings)
+
+
+def gather_splits(
+    samples: dict[Path, Sample], members: Mapping[str, set[Path]], given: Path, findings: Findings
+) -> dict[str, tuple[Sample, ...]]:
+    """The samples of each split's `members`, with training's first."""
     splits = {
         name: chosen
         for name in sorted(members, key=lambda name: (_ORDER.index(role(name)), name))
@@ -52,7 +60,7 @@ def sort_into_splits(
     if not splits:
         return {"all": rest} if rest else {}
     if rest and all(role(name) in ("val", "test") for name in splits):
-        findings.warn(folder.given, f"labelled pictures in no split form the split `rest` ({len(rest)})")
+        findings.warn(given, f"labelled pictures in no split form the split `rest` ({len(rest)})")
         return {"rest": rest, **splits}
     for sample in rest:
         findings.warn(sample.path, f"is labelled but in no split ({', '.join(splits)}), and is left out")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
 from foveal.core.naming import is_part_of_a_set
 from foveal.core.pictures import picture_size
@@ -11,6 +12,7 @@ from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder, common_folder
 from foveal.data.formats import FORMATS, MASK_FORMATS, Format, MaskFormat
+from foveal.data.formats.class_folders import ClassFolders
 from foveal.data.labelling import Entry, Labelling
 from foveal.data.membership import sort_into_splits
 from foveal.data.pairing import PictureIndex, pair
@@ -22,38 +24,72 @@ _GIVE_BOTH = "Give the folder that holds both the pictures and their labels"
 _MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
 
 
-def read_dataset(path: str | Path, task: str | None = None, *, ignore: Collection[str] = ()) -> Dataset:
+class _NoLabels(FovealError):
+    """No file labels any picture."""
+
+
+def read_dataset(
+    path: str | Path, task: str | None = None, *, ignore: Collection[str] = (), sense: Sense | None = None
+) -> Dataset:
     """Read the set in a folder, or the one that a label file describes. Pictures are not decoded.
 
     With no `task`, the labels decide. `ignore` gives class names or mask values whose pixels have no class.
+    `sense` chooses between the colour and the depth pictures of class folders that hold both.
     """
-    return read(Path(path), task, ignore, Findings())
+    return read(Path(path), task, ignore, Findings(), sense)
 
 
-def read(path: Path, task: str | None, ignore: Collection[str], findings: Findings) -> Dataset:
-    if task not in (None, *_TASKS):
-        raise FovealError(path, f"can't be read for the task {task}", f"Choose from {', '.join(_TASKS)}")
+def read(
+    path: Path, task: str | None, ignore: Collection[str], findings: Findings, sense: Sense | None = None
+) -> Dataset:
+    if task not in (None, *TASKS):
+        raise FovealError(path, f"can't be read for the task {task}", f"Choose from {', '.join(TASKS)}")
     ignore = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
     try:
         folder = Folder(path)
-        task, name, labelling = _labels(folder, task, findings)
+        dataset = _read_folder(folder, task, ignore, sense, findings)
     except OSError as error:
         cause = f"can't be opened ({error.strerror})"
         raise FovealError(error.filename or path, cause, "Make it readable or remove it") from error
-    if ignore and task != "segment":
-        raise FovealError(path, f"is read to {task}, which has no pixels to ignore", "Ignore nothing")
+    if ignore and dataset.task != "segment":
+        raise FovealError(path, f"is read to {dataset.task}, which has no pixels to ignore", "Ignore nothing")
+    if sense not in (None, dataset.sense):
+        raise FovealError(path, f"is {dataset.sense} data, where {sense} is needed", f"Give {sense} data")
+    if findings.strict and not dataset.splits:
+        errors = [problem for problem in findings.problems if problem.severity == "error"]
+        example = "".join(f" ({problem})" for problem in (errors or findings.problems)[-1:])
+        raise FovealError(path, f"has no usable labelled picture{example}", "Run `foveal check` on it")
+    return dataset
+
+
+def _read_folder(
+    folder: Folder, task: str | None, ignore: tuple[str, ...], sense: Sense | None, findings: Findings
+) -> Dataset:
+    """Label files and masks come before the names of folders, which any set has."""
+    by_folders = ClassFolders(folder)
+    if task == "classify" or (task is None and by_folders.is_certain):
+        return by_folders.read(sense, findings)
+    own = Findings(findings.strict)
+    try:
+        dataset = _read_labelled(folder, task, ignore, own)
+    except _NoLabels:
+        if task is None and by_folders.is_likely:
+            return by_folders.read(sense, findings)
+        raise
+    findings.problems += own.problems
+    return dataset
+
+
+def _read_labelled(folder: Folder, task: str | None, ignore: tuple[str, ...], findings: Findings) -> Dataset:
+    task, name, labelling = _labels(folder, task, findings)
     index = PictureIndex(folder)
     paired = pair(labelling.entries, index, findings)
     if labelling.entries and not paired:
         cause = f"found {name.upper()} labels, but could pair none with a picture ({findings.problems[-1]})"
-        raise FovealError(path, cause, _GIVE_BOTH)
+        raise _NoLabels(folder.given, cause, _GIVE_BOTH)
     _report_unlabelled(folder, paired, findings)
-    classes, samples = _TASKS[task](_undisputed(paired, findings), labelling, ignore, findings)
+    classes, samples = _READERS[task](_undisputed(paired, findings), labelling, ignore, findings)
     splits = sort_into_splits(samples, paired, labelling.listings, folder, index, findings)
-    if findings.strict and not splits:
-        errors = [problem for problem in findings.problems if problem.severity == "error"]
-        example = "".join(f" ({problem})" for problem in (errors or findings.problems)[-1:])
-        raise FovealError(path, f"has no usable labelled picture{example}", "Run `foveal check` on it")
     root = _root(folder, labelling, paired) if paired else folder.scope
     return Dataset(root, task, name, classes, splits, tuple(findings.problems), ignore)
 
@@ -76,16 +112,18 @@ def _labels(folder: Folder, task: str | None, findings: Findings) -> tuple[str, 
             return task or ("segment" if mostly_outlined(labelling.entries) else "detect"), name, labelling
     for name, mask_format in MASK_FORMATS.items():
         if masks := mask_format.read(folder, findings):
-            if task == "detect":
-                cause = "has masks, which don't tell one object from the next, and no boxes to detect"
+            if task not in (None, "segment"):
+                cause = f"has masks, which don't tell one object from the next, and no boxes to {task}"
                 raise FovealError(folder.given, cause, "Use the segment task, or label boxes")
             return "segment", name, masks
     if task == "segment" and (found or any(format.find(folder) for format in FORMATS.values())):
         cause = "has boxes, but no masks or outlines to segment"
         raise FovealError(folder.given, cause, "Use the detect task, or label outlines")
     formats: list[Format | MaskFormat] = [*FORMATS.values(), *MASK_FORMATS.values()]
-    expected = ", ".join(format.EXPECTED for format in formats)
-    raise FovealError(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
+    expected = ", ".join(
+        [*(format.EXPECTED for format in formats), *[ClassFolders.EXPECTED] * (task is None)]
+    )
+    raise _NoLabels(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
 
 
 def _only_format(folder: Folder, found: dict[str, list[Path]]) -> tuple[str, list[Path]]:
@@ -126,7 +164,8 @@ def _regions(
     return read_outlines(entries, labelling.classes, ignore, findings)
 
 
-_TASKS = {"detect": _boxes, "segment": _regions}
+_READERS = {"localize": _boxes, "detect": _boxes, "segment": _regions}
+TASKS = ("classify", *_READERS)
 
 
 def _undisputed(paired: dict[Path, list[Entry]], findings: Findings) -> dict[Path, Entry]:

@@ -67,16 +67,16 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
     if val is not None and not classes_in(held):
         raise FovealError(val, "has no labelled object outside the test split", "Validate on other pictures")
 
-    held_identities = {identity[sample.path] for sample in held}
-    if not borrow and classes_in(held) and any(identity[each.path] not in held_identities for each in train):
+    if not borrow and classes_in(held) and _without(train, held, "validation", identity, Findings()):
         if role(names[0]) != "train":  # such a split is expected to hold the validation pictures
             train = _apart(train, {sample.path for sample in held})[0]
         train = _without(train, held, "validation", identity, findings)
     else:
-        share = min(max(1, round(len(train) * _VALIDATION_SHARE)), _MOST_SET_ASIDE)
+        views = len(train) / max(len({sample.view_of or sample.path for sample in train}), 1)
+        share = min(max(1, round(len(train) * _VALIDATION_SHARE)), round(_MOST_SET_ASIDE * views))
         count, among, origin = (_MOST_SET_ASIDE, held, source) if borrow else (share, train, "+".join(names))
         train, held = _apart(train, set_aside(train, count, identity, among))
-        source = f"{len(held)} picture{'s' * (len(held) != 1)} set aside from {origin}"
+        source = f"{_counted(held)} set aside from {origin}"
     if not classes_in(train):
         cause = "has no labelled object to learn from outside validation and test"
         raise FovealError(dataset.root, cause, "Label some training pictures")
@@ -108,7 +108,7 @@ def _given_validation(
         if role(name) == "test":
             raise refusal
         return samples, f"the {name} split", dataset
-    other = read_dataset(val, dataset.task, ignore=dataset.ignore)
+    other = read_dataset(val, dataset.task, ignore=dataset.ignore, sense=dataset.sense)
     findings.problems += other.problems
     samples = with_role(other, "val") or with_role(other, "train", "trainval", None)
     if not samples:
@@ -144,9 +144,25 @@ def _without(
     identity: Mapping[Path, str],
     findings: Findings,
 ) -> tuple[Sample, ...]:
+    """Those that are neither one of the `others`, nor another view of what one shows."""
     twins = {identity[other.path]: other.path for other in others}
-    kept, shared = _apart(samples, {sample.path for sample in samples if identity[sample.path] in twins})
-    for sample in shared:
-        twin = twins[identity[sample.path]]
-        findings.warn(sample.path, f"is also a {purpose} picture ({twin}), and is used only as that")
-    return kept
+    things = {other.view_of: other.path for other in others if other.view_of}
+    kept = []
+    for sample in samples:
+        if twin := twins.get(identity[sample.path]):
+            findings.warn(sample.path, f"is also a {purpose} picture ({twin}), and is used only as that")
+        elif twin := things.get(sample.view_of or ""):
+            findings.warn(
+                sample.path, f"shows the same object as a {purpose} picture ({twin}), and is left out"
+            )
+        else:
+            kept.append(sample)
+    return tuple(kept)
+
+
+def _counted(samples: Sequence[Sample]) -> str:
+    if things := sorted({sample.view_of for sample in samples if sample.view_of}):
+        return f"{len(samples)} pictures of {len(things)} objects, such as {things[0]},"
+    if samples and samples[0].mesh:
+        return f"{len(samples)} mesh{'es' * (len(samples) != 1)}"
+    return f"{len(samples)} picture{'s' * (len(samples) != 1)}"

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import FovealError, Unreadable
 from foveal.core.masks import BACKGROUND
-from foveal.core.pictures import UnreadablePicture
 from foveal.data import Sample, read_dataset, select_split
 from foveal.evaluation.protocols import PROTOCOLS, choose_protocol
 from foveal.evaluation.seen import count_seen
@@ -23,7 +22,7 @@ class Evaluation:
     images: int
     metrics: dict[str, float]
     classes: dict[str, Any]
-    """A `ClassScore` each for a detector, and an `Overlap` each under `miou`."""
+    """A `ClassScore` each for a detector, an `Overlap` each under `miou`, and else a `ClassAccuracy` each."""
     problems: tuple[str, ...]
 
 
@@ -38,7 +37,9 @@ def evaluate(
     """Score on a split: unless one is named, test, else val, else every picture. Classes match by name."""
     loaded = model if isinstance(model, Model) else load(model)
     protocol = choose_protocol(loaded.card.task, protocol)
-    dataset = read_dataset(data, task=loaded.card.task, ignore=ignore or loaded.card.ignore)
+    dataset = read_dataset(
+        data, loaded.card.task, ignore=ignore or loaded.card.ignore, sense=loaded.card.sense
+    )
     split, samples = select_split(dataset, split)
     PROTOCOLS[protocol].require(Path(data), samples, loaded.classes)
     names = sorted({name for sample in samples for name in sample.classes})
@@ -59,7 +60,7 @@ def evaluate(
     def pairs() -> Iterator[tuple[Sample, Any]]:
         outcomes = loaded.predict((sample.path for sample in samples), threshold=0)
         for sample, outcome in zip(samples, outcomes, strict=True):
-            if isinstance(outcome, UnreadablePicture):
+            if isinstance(outcome, Unreadable):
                 problems.append(outcome.left_out)
             else:
                 scored.append(sample)

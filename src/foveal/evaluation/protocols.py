@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from foveal.core.errors import FovealError
 from foveal.core.results import Detections, Objects
 from foveal.data import Sample
+from foveal.evaluation.accuracy import score_classes, score_largest
 from foveal.evaluation.coco import score_coco
 from foveal.evaluation.followme import require_sets, score_followme
 from foveal.evaluation.overlap import score_miou
@@ -38,6 +39,8 @@ def _gathering(score: Callable[[Sequence[Objects], Sequence[Detections]], Scores
 
 # The first of a task's protocols is its default.
 PROTOCOLS = {
+    "accuracy": Protocol("classify", score_classes),
+    "largest": Protocol("localize", score_largest),
     "coco": Protocol("detect", _gathering(score_coco)),
     "voc07": Protocol("detect", _gathering(partial(score_voc, eleven_point=True))),
     "voc12": Protocol("detect", _gathering(partial(score_voc, eleven_point=False))),

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from foveal.core.class_folders import Place, class_folders
 from foveal.core.errors import FovealError
 from foveal.core.files import walk
-from foveal.core.naming import is_split, split_in
+from foveal.core.naming import is_split
 from foveal.render.formats import FORMAT_NAMES, FORMATS, is_mesh
 from foveal.render.settings import Axis
 
@@ -47,14 +48,12 @@ def find_meshes(meshes: str | Path) -> list[Source]:
         raise FovealError(error.filename or root, cause, "Give a mesh, or a folder of them") from error
     if not paths:
         raise FovealError(root, "holds no meshes", f"Give a folder with {FORMAT_NAMES} files")
-    folders = {path.parent for path in paths}
-    wrappers = _wrappers([_groups(folder.relative_to(root)) for folder in folders])
-    taxonomy = cache(_read_taxonomy)
-    return [_describe(path, path.relative_to(root), wrappers, taxonomy) for path in paths]
+    places, taxonomy = class_folders(paths, root), cache(_read_taxonomy)
+    return [_describe(path, path.relative_to(root), places[path.parent], taxonomy) for path in paths]
 
 
-def _describe(path: Path, within: Path, wrappers: int, taxonomy: Callable[[str], dict[str, str]]) -> Source:
-    name, split = within.as_posix(), split_in(within.parts[:-1])
+def _describe(path: Path, within: Path, place: Place, taxonomy: Callable[[str], dict[str, str]]) -> Source:
+    name, split = within.as_posix(), place.split
     # The whole path counts, so that one mesh of a collection stands as it does among the rest.
     whole = Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would lose the layout)
     if shapenet := _SHAPENET.fullmatch(whole.as_posix()):
@@ -64,21 +63,8 @@ def _describe(path: Path, within: Path, wrappers: int, taxonomy: Callable[[str],
         rf"{re.escape(whole.parent.parent.name)}_\d{{4}}", path.stem
     )
     known = FORMATS.get(path.suffix.lower())
-    groups = _groups(within.parent)[wrappers:]
     up = known.up if known and not is_modelnet else "z"
-    return Source(path, name, path.stem, groups[0] if groups else None, split, up)
-
-
-def _groups(folder: Path) -> list[str]:
-    return [part for part in folder.parts if not is_split(part)]
-
-
-def _wrappers(folders: list[list[str]]) -> int:
-    """How many outer folders hold everything, as an archive's does, and so name no class."""
-    count = 0
-    while all(len(parts) > count + 1 and parts[count] == folders[0][count] for parts in folders):
-        count += 1
-    return count
+    return Source(path, name, path.stem, place.label, split, up)
 
 
 def _read_taxonomy(folder: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import require_version
 from foveal.core.files import replacing
 from foveal.render.layouts import Source
 from foveal.render.mesh import RADIUS_M
@@ -42,9 +42,7 @@ def rendered_from(folder: Path) -> Path | None:
         fields = json.loads(path.read_bytes())
         if fields["format"] != _FORMAT:
             return None
-        if (version := fields["format_version"]) > FORMAT_VERSION:
-            cause = f"has format version {version}, and this Foveal reads up to {FORMAT_VERSION}"
-            raise FovealError(path, cause, "Upgrade Foveal")
+        require_version(path, fields["format_version"], FORMAT_VERSION)
         return Path(fields["meshes"])
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foveal.core.boxes import Floats
-from foveal.core.errors import FovealError
+from foveal.core.errors import Unreadable
 from foveal.render.settings import Axis
 
 Indices: TypeAlias = NDArray[np.int64]
@@ -17,8 +17,8 @@ MOST_FACES = 5_000_000
 _UPRIGHT = {"x": [1, 2, 0], "y": [2, 0, 1], "z": [0, 1, 2]}  # cyclic, so that nothing is mirrored
 
 
-class UnusableMesh(FovealError):
-    """A file that gives nothing to draw. Work on many meshes names it and goes on."""
+class UnusableMesh(Unreadable):
+    """A file that gives nothing to draw."""
 
 
 class Flaw(ValueError):

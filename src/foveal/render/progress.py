@@ -12,10 +12,6 @@ Item = TypeVar("Item")
 _PAUSE_S = 10
 
 
-def stderr(*, quiet: bool) -> Console:
-    return Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
 def counted(meshes: Iterable[Item], total: int, console: Console) -> Iterator[Item]:
     if console.is_terminal and not console.quiet:
         yield from track(meshes, "Rendering", total, console=console, transient=True, refresh_per_second=2)

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from foveal.core.console import stderr
 from foveal.core.errors import FovealError
 from foveal.core.files import replacing
 from foveal.core.parallel import cores, map_ahead
@@ -17,7 +18,7 @@ from foveal.render.folder import SHEET_NAME, Folder
 from foveal.render.layouts import Source, find_meshes
 from foveal.render.manifest import INDEX_NAME, index_lines
 from foveal.render.mesh import UnusableMesh
-from foveal.render.progress import counted, stderr
+from foveal.render.progress import counted
 from foveal.render.settings import ViewSettings
 from foveal.render.sheet import contact_sheet
 from foveal.render.views import require_rendering_packages, views_of

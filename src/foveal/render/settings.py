@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import FovealError, require_within
 
 Axis: TypeAlias = Literal["x", "y", "z"]
 
@@ -37,7 +37,6 @@ class ViewSettings:
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
-            if not least <= (amount := getattr(self, name)) <= most:
-                raise FovealError(name, f"found {amount}", f"Give {least} to {most}")
+            require_within(name, getattr(self, name), least, most)
         if self.up not in {None, *get_args(Axis)}:
             raise FovealError("up", f"found {self.up}", "Give x, y or z")

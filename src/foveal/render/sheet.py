@@ -9,20 +9,16 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from foveal.core.depth import Depth, read_depth
-from foveal.core.drawing import font_for
+from foveal.core.depth import read_depth
+from foveal.core.drawing import draw_depth, font_for
 from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Picture
 from foveal.render.folder import Folder, plain
 from foveal.render.layouts import Source
-from foveal.render.mesh import RADIUS_M
-from foveal.render.views import DISTANCE_M, intrinsics
 
 _MOST_OBJECTS, _MOST_VIEWS, _TILES_A_ROW = 20, 6, 12
 _TILE_PX, _CAPTION_PX, _MARGIN_PX = 112, 20, 12
 _PAPER, _INK = (24, 26, 31), (214, 218, 226)
-_FAR, _NEAR = (50, 120, 255), (255, 225, 150)
-_RAMP = np.linspace(_FAR, _NEAR, 256).astype(np.uint8)[:, None]
 
 
 def contact_sheet(folder: Folder, sources: Sequence[Source]) -> Picture:
@@ -58,17 +54,7 @@ def _strip(source: Source, views: Sequence[Path], width: int) -> Image.Image:
     caption += f"  ({source.path.suffix[1:].upper()})"
     ImageDraw.Draw(strip).text((0, 0), caption, _INK, font_for(caption, 13))
     for place, path in enumerate(views):
-        strip.paste(Image.fromarray(_tile(read_depth(path))), (place * _TILE_PX, _CAPTION_PX))
+        depth_m = cv2.resize(read_depth(path), (_TILE_PX, _TILE_PX), interpolation=cv2.INTER_NEAREST)
+        tile = Image.fromarray(draw_depth(np.asarray(depth_m, np.float32)))
+        strip.paste(tile, (place * _TILE_PX, _CAPTION_PX))
     return strip
-
-
-def _tile(depth_m: Depth) -> Picture:
-    """Warm where near and blue where far, and darker where the surface turns away."""
-    depth_m = np.asarray(
-        cv2.resize(depth_m, (_TILE_PX, _TILE_PX), interpolation=cv2.INTER_NEAREST), np.float32
-    )
-    nearness = np.clip((DISTANCE_M + RADIUS_M - depth_m) / (2 * RADIUS_M), 0, 1)
-    slope = np.hypot(*np.gradient(depth_m)) * (intrinsics(_TILE_PX).focal_px / DISTANCE_M)
-    light = (0.4 + 0.6 / np.sqrt(1 + slope**2)) * (depth_m > 0)
-    colours = cv2.applyColorMap((255 * nearness).astype(np.uint8), _RAMP)
-    return np.asarray(colours * light[..., None], np.uint8)

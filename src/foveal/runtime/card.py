@@ -3,14 +3,16 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from foveal.core.errors import FovealError
+from foveal.core.depth import Sense
+from foveal.core.errors import FovealError, require_version
 from foveal.core.files import replacing
+from foveal.runtime.depth_encoding import DepthEncoding
 from foveal.runtime.preprocessing import Preprocessing
 
 CARD_NAME = "model.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GIVE_A_RUN = "Give the folder that `foveal train` wrote"
 
 
@@ -23,8 +25,20 @@ class Graph:
 
 
 @dataclass(frozen=True)
+class Suppression:
+    """How candidate boxes become one an object."""
+
+    iou: float = 0.6
+    """Boxes that overlap by more show the same object."""
+    merge: bool = True
+    """Whether its box is their weighted mean, and not simply the best of them."""
+    lowest_score: float = 0.005
+    most: int = 500
+
+
+@dataclass(frozen=True)
 class Card:
-    """The graphs run in order. Each takes, by name, from `picture` and the outputs of those before it."""
+    """The graphs run in order. Each takes, by name, from the preprocessing and the graphs before it."""
 
     task: str
     model: str
@@ -34,6 +48,11 @@ class Card:
     threshold: float
     ignore: tuple[str, ...] = ()
     """The class names and mask values that training was told are no class."""
+    suppression: Suppression = Suppression()
+
+    @property
+    def sense(self) -> Sense:
+        return "depth" if self.preprocessing.depth else "colour"
 
     def write(self, folder: Path) -> None:
         with replacing(folder / CARD_NAME) as draft:
@@ -50,17 +69,16 @@ class Card:
             )
         try:
             fields = json.loads(path.read_bytes())
-            if (version := fields["format_version"]) > FORMAT_VERSION:
-                cause = f"has format version {version}, and this Foveal reads up to {FORMAT_VERSION}"
-                raise FovealError(path, cause, "Upgrade Foveal")
+            require_version(path, fields["format_version"], FORMAT_VERSION)
             card = cls(
                 fields["task"],
                 fields["model"],
                 tuple(fields["classes"]),
-                Preprocessing(**fields["preprocessing"]),
+                _preprocessing(**fields["preprocessing"]),
                 tuple(Graph(**graph) for graph in fields["graphs"]),
                 float(fields["threshold"]),
                 tuple(fields["ignore"]),
+                Suppression(**fields.get("suppression", {})),  # version 1 has none
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"is not a Foveal model card ({type(error).__name__}: {error})"
@@ -69,3 +87,10 @@ class Card:
             if not (folder / graph.file).is_file():
                 raise FovealError(folder / graph.file, "is missing", "Copy the model's whole folder")
         return card
+
+
+def _preprocessing(depth: dict[str, Any] | None = None, **fields: Any) -> Preprocessing:
+    if depth is None:
+        return Preprocessing(**fields)
+    range_m = depth["range_m"] and tuple(depth["range_m"])
+    return Preprocessing(**fields, depth=DepthEncoding(depth["kind"], range_m, depth["up"]))

@@ -2,16 +2,23 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import openvino
 from numpy.typing import NDArray
 
 from foveal.core.errors import FovealError
 
 Tensors: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+def joined(batches: Sequence[Tensors]) -> Tensors:
+    """Several batches as one."""
+    first, *rest = batches
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in first} if rest else first
 
 
 class Processor(NamedTuple):

@@ -1,14 +1,18 @@
 """From a picture to a network's input. Scaling the colours is part of the network itself."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from foveal.core.depth import Depth
 from foveal.core.pictures import Picture, Size
+from foveal.runtime.depth_encoding import DepthEncoding
+from foveal.runtime.engine import Tensors
 
+Frame: TypeAlias = Picture | Depth
 Value = TypeVar("Value", np.uint8, np.float32)
 
 
@@ -18,17 +22,30 @@ class Preprocessing:
 
     size_px: int
     multiple_px: int
+    square: bool = False
+    """Stretch to that very square instead."""
+    depth: DepthEncoding | None = None
+    """For a model that takes depth, which is always fitted to the square."""
 
     def scale(self, picture: Size) -> float:
         """Input pixels to one of the picture's, before rounding."""
         return float(self.size_px / (picture.width * picture.height) ** 0.5)
 
     def input_size(self, picture: Size) -> Size:
+        if self.square:
+            return Size(self.size_px, self.size_px)
         steps = self.scale(picture) / self.multiple_px
         return Size(*(max(1, round(side * steps)) * self.multiple_px for side in picture))
 
     def __call__(self, picture: Picture) -> Picture:
         return resize(picture, self.input_size(Size.of(picture)))
+
+    def tensors(self, frame: Frame) -> Tensors:
+        """The first graph's inputs, as a batch of one."""
+        if self.depth:
+            encoded = self.depth(np.asarray(frame, np.float32), self.size_px)
+            return {name: tensor[None] for name, tensor in encoded.items()}
+        return {"picture": self(np.asarray(frame, np.uint8))[None]}
 
 
 def resize(picture: NDArray[Value], size: Size) -> NDArray[Value]:

@@ -1,20 +1,19 @@
 """From a segmenter's grid of logits to a class for each of the picture's pixels."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
 from foveal.core.boxes import Floats
 from foveal.core.masks import IGNORED, Segmentation
 from foveal.core.pictures import Size
+from foveal.runtime.card import Card
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import resize
 
 _COARSE_CELL_PX = 32  # from this many pixels a cell, ruling classes out costs little beside enlarging them
 
 
-def decode(outputs: Tensors, classes: Sequence[str], picture: Size, threshold: float) -> Segmentation:
+def decode(outputs: Tensors, card: Card, picture: Size, threshold: float) -> Segmentation:
     """Take `logits` (1, classes, h, w), whose grid covers the picture. Ties go to the earlier class.
 
     A pixel whose best class is less probable than `threshold` is `IGNORED`.
@@ -35,7 +34,7 @@ def decode(outputs: Tensors, classes: Sequence[str], picture: Size, threshold: f
             plane = resize(coarse, picture)
             total += np.exp(np.subtract(plane, best, out=plane), out=plane)
         mask[total > 1 / threshold] = IGNORED
-    return Segmentation(mask, tuple(classes))
+    return Segmentation(mask, card.classes)
 
 
 def _contenders(logits: Floats) -> list[int]:

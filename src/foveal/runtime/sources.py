@@ -7,9 +7,10 @@ from pathlib import Path
 from foveal.core.errors import FovealError
 from foveal.core.files import is_within, walk
 from foveal.core.pictures import is_picture, is_replaceable
+from foveal.render.formats import is_mesh
 
 
-def find_pictures(sources: Sequence[Path]) -> dict[Path, Path]:
+def find_pictures(sources: Sequence[Path], *, meshes: bool = False) -> dict[Path, Path]:
     """Each picture, once, with its path within the folder given, or its name if it was given itself."""
     pictures = {}
     for source in sources:
@@ -17,7 +18,7 @@ def find_pictures(sources: Sequence[Path]) -> dict[Path, Path]:
             pictures[source] = Path(source.name)
         elif not source.is_dir():
             raise FovealError(source, "no such file or folder", "Give a picture or a folder of pictures")
-        elif inside := [path for path in walk(source) if is_picture(path)]:
+        elif inside := [path for path in walk(source) if is_picture(path) or (meshes and is_mesh(path))]:
             pictures |= {path: path.relative_to(source) for path in inside}
         else:
             raise FovealError(source, "holds no pictures", "Give a folder of JPEG, PNG or similar files")

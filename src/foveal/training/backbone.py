@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from foveal.core.errors import FovealError
-from foveal.core.files import digest
+from foveal.core.files import cache_folder, digest
 from foveal.core.parallel import map_ahead
 from foveal.core.pictures import Picture
 from foveal.export.graphs import write_graph
@@ -18,7 +18,7 @@ from foveal.export.int8 import calibration_pictures, quantize
 from foveal.models import dinov2
 from foveal.models.weights import read_weights
 from foveal.runtime.engine import Engine, Tensors
-from foveal.training.cache import Cache, cache_folder
+from foveal.training.cache import Cache
 
 _REVISION = 1  # of the network and its quantisation: a change to either needs new graphs and features
 _PROBE_PX = 336

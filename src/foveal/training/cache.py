@@ -5,7 +5,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -15,10 +14,6 @@ from foveal.runtime.engine import Tensors
 MEMORY_BYTES = 1 << 30
 DISK_BYTES = 12 << 30
 _TRIMS_A_FILL = 50  # trimming lists the whole folder, so the limit is checked only so often
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("FOVEAL_CACHE") or platformdirs.user_cache_dir("foveal"))
 
 
 class Cache:

@@ -18,7 +18,7 @@ from foveal.export.graphs import write_graph
 from foveal.report import write_report
 from foveal.runtime.card import FORMAT_VERSION, Card, Graph
 from foveal.runtime.engine import Engine, Tensors
-from foveal.runtime.model import DECODERS
+from foveal.runtime.tasks import TASKS as RUNNING
 from foveal.training import machine
 from foveal.training.clock import Clock
 from foveal.training.lesson import Job, Lesson
@@ -52,8 +52,10 @@ def conduct(
     job.explain(f"Validating on {split.source}.")
     lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
 
+    card = Card(dataset.task, model, job.classes, lesson.preprocessing, (), 0)
+
     def look(network: Callable[[Tensors], Tensors], sample: Sample) -> Any:
-        return DECODERS[dataset.task](network(lesson.inputs_of(sample)), job.classes, sample.size, 0)
+        return RUNNING[dataset.task].decode(network(lesson.inputs_of(sample)), card, sample.size, 0)
 
     @torch.no_grad()
     def in_torch(tensors: Tensors) -> Tensors:

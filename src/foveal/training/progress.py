@@ -3,16 +3,16 @@
 import math
 from typing import Self
 
-from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from foveal.core.console import stderr
 from foveal.training.clock import Clock
 
 
 class Display:
     def __init__(self, clock: Clock, *, quiet: bool) -> None:
         self._clock = clock
-        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
+        self._console = stderr(quiet=quiet)
         self._bar = Progress(
             TextColumn("{task.description:<24}"),
             BarColumn(),
@@ -34,7 +34,7 @@ class Display:
         self._bar.live.stop()
 
     def say(self, message: str) -> None:
-        self._console.print(message, soft_wrap=True)
+        self._console.print(message)
 
     def advance(self, done: float, left_s: float = math.inf) -> None:
         """Show the share of this stage that is `done`. `left_s` is a guess, for a run with no deadline."""

@@ -14,7 +14,7 @@ from foveal.training.progress import Display
 from foveal.training.settings import Settings
 from foveal.training.tasks import TASKS
 
-_TRAINING_PACKAGES = ("accelerate", "huggingface_hub", "onnx", "platformdirs", "safetensors", "timm", "torch")
+_TRAINING_PACKAGES = ("accelerate", "huggingface_hub", "onnx", "safetensors", "timm", "torch")
 
 
 @dataclass(frozen=True)

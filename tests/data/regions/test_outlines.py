@@ -111,7 +111,7 @@ def test_a_task_that_the_labels_cannot_serve(tmp_path):
     masked(tmp_path, "a", stripes(0, 1))
     with pytest.raises(FovealError, match="no boxes to detect"):
         read_dataset(tmp_path, "detect")
-    with pytest.raises(FovealError, match="Choose from detect, segment"):
+    with pytest.raises(FovealError, match="Choose from classify, localize, detect, segment"):
         read_dataset(tmp_path, "paint")
     write(tmp_path / "labels/a.txt", ROW)
     write(tmp_path / "classes.txt", "cat")

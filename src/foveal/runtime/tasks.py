@@ -1,0 +1,51 @@
+"""What running a model does differently for each task."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foveal.core.drawing import class_colour, draw_boxes, draw_regions, draw_title
+from foveal.core.pictures import Picture, Size
+from foveal.runtime import classification, detection, localization, segmentation
+from foveal.runtime.card import Card
+from foveal.runtime.engine import Tensors
+from foveal.runtime.frames import Source, open_by_sense, open_picture
+from foveal.runtime.preprocessing import Frame, Preprocessing
+
+
+class Task(NamedTuple):
+    open: Callable[[Source, Preprocessing], list[Frame]]
+    decode: Callable[[Tensors, Card, Size, float], Any]
+    """From the graphs' outputs, a row a frame, to a result in the pixels of a picture of that size."""
+    draw: Callable[[Picture, Any, Sequence[str]], Picture]
+
+
+TASKS = {
+    "classify": Task(
+        open_by_sense,
+        classification.decode,
+        lambda picture, found, classes: draw_title(
+            picture, found.describe(), class_colour(found.label, classes)
+        ),
+    ),
+    "localize": Task(
+        open_picture,
+        localization.decode,
+        lambda picture, found, classes: draw_boxes(
+            picture, found.box[None], [found.label], np.array([found.score]), classes=classes
+        ),
+    ),
+    "detect": Task(
+        open_picture,
+        detection.decode,
+        lambda picture, found, classes: draw_boxes(
+            picture, found.boxes, found.labels, found.scores, classes=classes
+        ),
+    ),
+    "segment": Task(
+        open_picture,
+        segmentation.decode,
+        lambda picture, found, classes: draw_regions(picture, found, classes=classes),
+    ),
+}
