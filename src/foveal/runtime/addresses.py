@@ -1,0 +1,46 @@
+"""Telling what a user's source is, and naming it, without opening it."""
+
+import re
+from pathlib import Path
+from typing import TypeAlias
+
+Address: TypeAlias = str | int | Path
+
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".ogv", ".mpg", ".mpeg"}
+    | {".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".mjpg", ".mjpeg"}
+)
+_URL = re.compile(r"([a-zA-Z][\w+.-]+)://")
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def scheme_of(source: Address) -> str | None:
+    """`rtsp` of an RTSP URL, and None of what is no URL."""
+    match = _URL.match(str(source))
+    return match[1].lower() if match else None
+
+
+def camera_index(source: Address) -> int | None:
+    """Of 0, "0" or /dev/video0. A file or folder that is named with a number is no camera."""
+    if isinstance(source, int):
+        return source
+    if isinstance(source, str) and source.isdecimal() and not Path(source).exists():
+        return int(source)
+    device = None if scheme_of(source) else re.fullmatch(r"/dev/video(\d+)", str(Path(source).resolve()))
+    return int(device[1]) if device else None
+
+
+def public_name(source: Address) -> str:
+    """What results and messages call a source. A URL loses its login and its query, where secrets go."""
+    if (index := camera_index(source)) is not None:
+        return f"camera {index}"
+    # One slash will do: a URL is as secret when mistyped, or passed as a `Path`. Passwords hold any sign.
+    if not (url := re.fullmatch(r"(?s)([a-zA-Z][\w+.-]+:/+)(?:(.*)@)?(.*)", str(source))):
+        return str(source)
+    scheme, login, rest = url.groups("")
+    if "=" in login and "/" in login:  # the @ may be in a password that follows the host
+        return f"{scheme}..."
+    return scheme + re.split(r"(?i)[?#;&]|(?:pass\w*|pwd)=", rest)[0]

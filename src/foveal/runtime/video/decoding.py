@@ -1,0 +1,156 @@
+"""Video files and streams, through FFmpeg."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from foveal.core.errors import FovealError, Unreadable
+from foveal.core.pictures import Picture
+from foveal.runtime.addresses import scheme_of
+from foveal.runtime.video.live import RECONNECT, newest
+from foveal.runtime.video.shots import Frames, Shot, believable
+
+# FFmpeg goes by content, not by name, and some of its formats are lists of other things to open. So a
+# file may be only one of these containers, and a stream may use only the protocols that its scheme needs.
+_CONTAINERS = "mov,matroska,avi,asf,flv,live_flv,ogg,mpeg,mpegts,h264,hevc,mjpeg,jpeg_pipe,mpjpeg,gif"
+_PROTOCOLS = {
+    **dict.fromkeys(("http", "https"), "http,https,httpproxy,tcp,tls,crypto"),
+    **dict.fromkeys(("rtsp", "rtsps"), "tcp,tls,udp,rtp"),
+    **dict.fromkeys(("rtmp", "rtmps"), "rtmp,rtmps,tcp,tls"),
+    "tcp": "tcp",
+    "udp": "udp",
+}
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_SLACK_S = 0.5  # by which a whole video may fall short of the length that it states
+
+
+def read_container(path: Path) -> InputContainer:
+    options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}
+    try:
+        return av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        cause = f"can't be read as a video ({error.strerror})"
+        raise Unreadable(path, cause, "Give a whole MP4, MKV, AVI or similar file") from error
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[Frames]:
+    with read_container(path) as container:
+        yield _recording(container, str(path))
+
+
+@contextmanager
+def open_url(url: str, name: str, patience_s: float) -> Iterator[Frames]:
+    """FFmpeg's errors quote the URL, password and all, so none is kept as a cause."""
+    if (scheme := scheme_of(url)) not in _PROTOCOLS:
+        raise FovealError(name, "is not a kind of stream that Foveal reads", f"Use {', '.join(_PROTOCOLS)}")
+    options = {
+        "protocol_whitelist": _PROTOCOLS[scheme],
+        "format_whitelist": f"{_CONTAINERS},hls,rtsp",
+        "rtsp_flags": "prefer_tcp",
+        "analyzeduration": "300000",  # microseconds, during which frames pile up
+    }
+    try:
+        container = av.open(
+            scheme + url[len(scheme) :],
+            container_options=options,
+            metadata_errors="replace",
+            timeout=2 * patience_s,
+        )
+    except av.FFmpegError as error:
+        reason = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
+        raise FovealError(name, f"can't be opened ({reason})", "Check its address and password") from None
+    if (
+        scheme.startswith("http")
+        and container.duration
+        and (container.size or container.format.name == "hls")
+    ):
+        with container:
+            yield _recording(container, name)
+        return
+    stream = _video_stream(container, name)
+    develop = partial(_develop, VideoReformatter())
+    fps = believable(float(stream.guessed_rate or 0))
+    with newest(_feed(container, stream, name), develop, name, patience_s) as shots:
+        yield Frames(name, True, fps, None, shots)
+
+
+def _video_stream(container: InputContainer, name: str) -> av.VideoStream:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        container.close()
+        raise Unreadable(name, "holds no video that can be decoded", "Give H.264, H.265, VP9 or MJPEG video")
+    return stream
+
+
+def _feed(container: InputContainer, stream: av.VideoStream, name: str) -> Generator[av.VideoFrame]:
+    with container:
+        try:
+            for packet in container.demux(stream):
+                yield from _decoded(stream, packet) or ()
+        except av.FFmpegError as error:
+            raise FovealError(name, f"stopped sending frames ({error.strerror})", RECONNECT) from None
+
+
+def _recording(container: InputContainer, name: str) -> Frames:
+    stream = _video_stream(container, name)
+    stream.thread_type = "AUTO"
+    fps = believable(float(stream.guessed_rate or 0))
+    length_s = (container.duration or 0) / av.time_base
+
+    def shots() -> Generator[Shot]:
+        reformatter, start_s, time_s = VideoReformatter(), 0.0, -1 / fps
+        for number, frame in enumerate(_every_frame(container, stream, name, length_s)):
+            # Where a frame has no time, or the clock jumps back, it follows the last at the usual rate.
+            if frame.pts is not None and (number == 0 or frame.time - start_s <= time_s):
+                start_s = frame.time - (time_s + 1 / fps)
+            time_s = time_s + 1 / fps if frame.pts is None else frame.time - start_s
+            yield Shot(number, time_s, time.monotonic(), _develop(reformatter, frame))
+
+    return Frames(name, False, fps, stream.frames or round(length_s * fps) or None, shots())
+
+
+def _every_frame(
+    container: InputContainer, stream: av.VideoStream, name: str, length_s: float
+) -> Iterator[av.VideoFrame]:
+    """All that can be decoded, and only then the news that some could not."""
+    count, reached_s, damaged = 0, 0.0, False
+    try:
+        for packet in container.demux():  # the sound counts towards the stated length
+            if (start := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
+                reached_s = max(reached_s, float((start + (packet.duration or 0)) * packet.time_base))
+            if packet.stream.index == stream.index:
+                frames = _decoded(stream, packet)
+                # A recording of a stream may well begin before its first key frame.
+                damaged |= count > 0 and (frames is None or packet.is_corrupt)
+                count += len(frames or ())
+                yield from frames or ()
+    except av.FFmpegError:
+        damaged = True
+    if damaged or not count or reached_s < length_s - _SLACK_S:
+        cause = f"is cut short or damaged: {count:,} frames could be read"
+        raise Unreadable(name, cause, "Copy or record it again")
+
+
+def _decoded(stream: av.VideoStream, packet: "av.Packet[Any]") -> list[av.VideoFrame] | None:
+    """None for a damaged packet, after which decoding recovers."""
+    try:
+        return stream.decode(packet)
+    except av.FFmpegError:
+        return None
+
+
+def _develop(reformatter: VideoReformatter, frame: av.VideoFrame) -> Picture:
+    """In RGB, and turned as a player would turn a phone's video."""
+    picture = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+    turns = round(frame.rotation / 90) % 4
+    return np.ascontiguousarray(cv2.rotate(picture, _TURNS[turns]) if turns else picture, np.uint8)
