@@ -1,52 +1,88 @@
 """What the folders that files lie in say of their classes and splits: `train/cat/` or `cat/train/`."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from foveal.core.naming import LAYOUT_FOLDERS, is_split, role
+
+ALSO_CLASSES = frozenset({"train", "valid"})
+"""Names of splits that are classes too, beside `bus` or `invalid`."""
+_MOST_STRAYS = 10
+_Names: TypeAlias = tuple[str, ...]
 
 
 class Place(NamedTuple):
     split: str | None
     label: str | None
-    below: tuple[str, ...]
+    below: _Names
     """Any folders between the class's and the file."""
 
 
 def class_folders(files: Iterable[Path], root: Path) -> dict[Path, Place]:
     """The place of each folder, in or under `root`, that holds any of the files."""
-    parts = {folder: folder.relative_to(root).parts for folder in {file.parent for file in files}}
+    counts = Counter(file.parent for file in files)
+    divided = _divide({folder: folder.relative_to(root).parts for folder in counts})
+    # Stray files at the top, or outside the splits, say nothing of how deep the classes lie.
+    in_training = any(role(split or "") in ("train", "trainval") and rest for split, rest in divided.values())
+    telling: Counter[_Names] = Counter()
+    for folder, (split, rest) in divided.items():
+        if rest and (split or not in_training):
+            telling[rest] += counts[folder]
+    wrappers = _wrappers(telling)
+
+    def place(split: str | None, rest: _Names) -> Place:
+        label, *below = rest[len(wrappers) :] if rest[: len(wrappers)] == wrappers != rest else (None,)
+        return Place(split, label, tuple(n for n in below if n and n.lower() not in LAYOUT_FOLDERS))
+
+    return {folder: place(*each) for folder, each in divided.items()}
+
+
+def _divide(parts: Mapping[Path, _Names]) -> dict[Path, tuple[str | None, _Names]]:
+    """Each folder's split, and the rest of the names that lead to it."""
+    inside: dict[_Names, set[str]] = defaultdict(set)
+    for names in parts.values():
+        for at, name in enumerate(names):
+            inside[names[:at]].add(name)
+    splits = {above: set(filter(is_split, names)) for above, names in inside.items()}
     # `fish_test` is a split beside `fish_train`, but `test_tubes` beside `beakers` is a class.
-    outer = {each[0] for each in parts.values() if each[1:]}
-    loose = {name for name in outer if role(name)} if len(set(map(role, outer)) - {None}) > 1 else set()
-    among_classes = {each[:-1] for each in parts.values() if each and not is_split(each[-1])}
+    for above, beside in inside.items():
+        outer = {name for name in beside if role(name) and (*above, name) in inside}
+        splits[above] |= outer if len(set(map(role, outer))) > 1 else set()
 
-    def divide(names: tuple[str, ...]) -> tuple[str | None, list[str]]:
-        splits = [name for name in names if is_split(name) or name in loose]
-        rest = [name for name in names if name not in splits]
-        if names and names[-1].lower() == "train" and names[:-1] in among_classes:  # beside `bus` and `car`
-            rest.append(splits.pop())
-        return splits[-1] if splits else None, rest
+    def is_class(names: _Names, at: int) -> bool:
+        """Whether a split's name stands among classes: on its own, or in a path that has its split."""
+        above, is_last = names[:at], at == len(names) - 1
+        has_split = any(map(is_split, above + names[at + 1 :]))
+        is_word = names[at].lower() in ALSO_CLASSES
+        if splits[above] == inside[above]:  # `val/train` is a class though `val` has no other
+            return is_last and is_word and has_split and role(names[at]) not in map(role, above)
+        return (is_last and has_split) or (is_word and len(splits[above]) == 1 and (is_last or has_split))
 
-    divided = {folder: divide(names) for folder, names in parts.items()}
-    # Stray files at the top, or a folder of unlabelled ones, say nothing of how deep the classes lie.
-    wrappers = _wrappers([rest for _, rest in divided.values() if rest])
-    return {
-        folder: Place(
-            split,
-            rest[wrappers] if rest[wrappers:] else None,
-            tuple(name for name in rest[wrappers + 1 :] if name.lower() not in LAYOUT_FOLDERS),
+    def divide(names: _Names) -> tuple[str | None, _Names]:
+        marked = [at for at, name in enumerate(names) if name in splits[names[:at]]]
+        if classes := [at for at in marked if is_class(names, at)]:
+            marked.remove(classes[-1])
+        return names[marked[-1]] if marked else None, tuple(
+            n for at, n in enumerate(names) if at not in marked
         )
-        for folder, (split, rest) in divided.items()
-    }
+
+    return {folder: divide(names) for folder, names in parts.items()}
 
 
-def _wrappers(folders: list[list[str]]) -> int:
-    """How many outer folders hold everything, as an archive's does, and so name no class."""
-    count = 0
-    while any(parts[count + 1 :] for parts in folders) and all(
-        parts[count : count + 1] in ([], max(folders, key=len)[count : count + 1]) for parts in folders
-    ):
-        count += 1
-    return count
+def _wrappers(counts: Counter[_Names]) -> _Names:
+    """The outer folders that hold everything but a few strays, as an archive's does, and so name no class."""
+    wrappers: _Names = ()
+    while True:
+        depth, deeper = len(wrappers) + 1, Counter[_Names]()
+        within = {names: n for names, n in counts.items() if names[: depth - 1] == wrappers != names}
+        for names, count in within.items():
+            deeper[names[:depth]] += count * (len(names) > depth)
+        if not deeper.total():
+            return wrappers
+        outer = deeper.most_common(1)[0][0]
+        strays = sum(count for names, count in within.items() if names[:depth] != outer)
+        if strays and (deeper.total() > deeper[outer] or strays > min(_MOST_STRAYS, deeper[outer] / 10)):
+            return wrappers
+        wrappers = outer

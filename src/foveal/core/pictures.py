@@ -62,12 +62,17 @@ def picture_size(path: Path) -> Size:
 def picture_header(path: Path) -> tuple[Size, int]:
     """The upright size, and the EXIF orientation that makes the picture upright: 1 if it already is."""
     with opened(path) as image:
-        # The base class reads only the header's EXIF; PNG's override decodes the whole picture first.
-        stated = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-        orientation = int(stated) if stated in _TURNS else 1
-        # Pillow gives a TIFF's size already upright.
-        turned = orientation in _QUARTER_TURNS and image.format != "TIFF"
-        return Size(image.height, image.width) if turned else Size(image.width, image.height), orientation
+        return header_of(image)
+
+
+def header_of(image: Image.Image) -> tuple[Size, int]:
+    """`picture_header`, of a file that is open."""
+    # The base class reads only the header's EXIF; PNG's override decodes the whole picture first.
+    stated = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+    orientation = int(stated) if stated in _TURNS else 1
+    # Pillow gives a TIFF's size already upright.
+    turned = orientation in _QUARTER_TURNS and image.format != "TIFF"
+    return Size(image.height, image.width) if turned else Size(image.width, image.height), orientation
 
 
 def turn_upright(image: Image.Image, orientation: int) -> Image.Image:

@@ -68,8 +68,8 @@ def _families(samples: Sequence[Sample], identity: Mapping[Path, str]) -> list[l
     families = defaultdict(list)
     for sample in samples:
         families[leader(identity[sample.path])].append(sample)
-    return sorted(families.values(), key=lambda family: _shuffled(family[0].path))
+    return sorted(families.values(), key=lambda family: _shuffled(family[0]))
 
 
-def _shuffled(path: Path) -> bytes:
-    return hashlib.sha256(os.fsencode(path.name)).digest()
+def _shuffled(sample: Sample) -> bytes:
+    return hashlib.sha256(os.fsencode(sample.view_of or sample.path.name)).digest()

@@ -2,53 +2,86 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from statistics import fmean
+from typing import TypeAlias
 
 from foveal.core.class_folders import Place
 
-# `mug_3` in `mug_3_1_42`, a ShapeNet id before a number, and `redmug` in `redmug_view7`. A date is no object.
-_NUMBERED = re.compile(r"(?!(?:19|20)\d\d\D)(\D*\d{1,5}|[0-9a-f]{24,})[-_. ]\D*\d.*")
-_WORDED = re.compile(r"(.+?)[-_. ]*(?:view|frame)[-_. ]?\d+.*", re.IGNORECASE)
+# `mug_3` in `mug_3_1_42`, a ShapeNet id before a number, and `redmug` in `redmug_view7`.
+_NUMBERED = re.compile(r"(\D*\d{1,5}|[0-9a-f]{24,})[-_. ]\D*\d.*")
+_WORDED = re.compile(r"(.+?)(?:[-_. ]+|(?<=\d))(?:view|frame)[-_. ]?\d+.*", re.IGNORECASE)
+# Cameras and phones number unrelated photos by date, or as `100_4711`.
+_BY_CAMERA = re.compile(r"\D*((19|20)\d\d[-_. ]\d|\d\d?[-_.]\d\d?[-_.](19|20)\d\d(?!\d)).*|1\d\d_\d{4}")
 _AUGMENTED = re.compile(r"\.rf\.\w+$")
 _FEWEST_VIEWS = 1.5  # on average, for names to be taken as saying so
+_Places: TypeAlias = Mapping[Path, Place]
 
 
-def instances(places: Mapping[Path, Place]) -> dict[Path, str]:
+def instances(places: _Places) -> dict[Path, str]:
     """A name for the thing in each picture: its folder within its class's, or how its own name starts.
 
-    Nothing is returned unless that gives most classes several things, each seen several times.
+    Names count where they give a class several things, each seen several times. If they do so for most
+    classes, they count in the others too.
     """
-    for name_of in (_by_folder, _by_name):
-        named = {path: name for path, place in places.items() if (name := name_of(path, place))}
-        things = defaultdict(set)
-        for path, name in named.items():
-            things[places[path].label].add((places[path].split, name))
-        count = sum(map(len, things.values()))
-        if (
-            len(named) > len(places) / 2
-            and len(named) >= _FEWEST_VIEWS * count
-            and fmean(len(each) > 1 for each in things.values()) > 0.5
-        ):
-            return _qualified(named, places)
-    return {}
+    classes: dict[str | None, dict[Path, Place]] = defaultdict(dict)
+    for path, place in places.items():
+        classes[place.label][path] = place
+    restarts = _restarts(places)
+    things: dict[Path, str] = {}
+    for name_all in (_by_name, _by_folder):
+        named = [_qualified(name_all, members, restarts=restarts) for members in classes.values()]
+        telling = [
+            names
+            for names, members in zip(named, classes.values(), strict=True)
+            if len(names) > len(members) / 2 and _are_views(names, members, restarts=restarts)
+        ]
+        for names in named if len(telling) > len(named) / 2 else telling:
+            things |= names
+    return things
 
 
-def _by_folder(path: Path, place: Place) -> str:
-    return "/".join(place.below[:1])
-
-
-def _by_name(path: Path, place: Place) -> str:
-    stem = _AUGMENTED.sub("", path.stem)
-    return match[1] if (match := _WORDED.fullmatch(stem) or _NUMBERED.fullmatch(stem)) else ""
-
-
-def _qualified(named: Mapping[Path, str], places: Mapping[Path, Place]) -> dict[Path, str]:
-    """Where splits repeat the very names of files, each counts from 1, and a number tells nothing across."""
-    files = Counter((places[path].label, places[path].below, path.name) for path in named)
-    restarts = max(files.values()) > 1
+def _by_folder(members: _Places) -> dict[Path, str]:
+    """`mug/mug_red/`, `mug/03/` and folders of like-named frames are things; `dog/beagle/` is a kind."""
+    nested = {path: place for path, place in members.items() if place.below}
+    are_frames = len(nested) >= _FEWEST_VIEWS * len({path.name for path in nested})
     return {
-        path: "/".join(filter(None, (places[path].split if restarts else None, places[path].label, name)))
-        for path, name in named.items()
+        path: place.below[0]
+        for path, place in nested.items()
+        if are_frames
+        or re.search(rf"\d|{re.escape(place.label or '')}", place.below[0], re.IGNORECASE)
+        or re.search("view|frame", path.stem, re.IGNORECASE)
+    }
+
+
+def _by_name(members: _Places) -> dict[Path, str]:
+    stems = {path: _AUGMENTED.sub("", path.stem) for path in members}
+    return {
+        path: "/".join((*members[path].below[:1], match[1]))
+        for path, stem in stems.items()
+        if (
+            match := _WORDED.fullmatch(stem) or (not _BY_CAMERA.fullmatch(stem) and _NUMBERED.fullmatch(stem))
+        )
+    }
+
+
+def _are_views(names: Mapping[Path, str], members: _Places, *, restarts: bool) -> bool:
+    count = len(set(names.values()))
+    numberings = len({members[path].split for path in names}) if restarts else 1
+    return count > numberings and len(names) >= _FEWEST_VIEWS * count
+
+
+def _restarts(places: _Places) -> bool:
+    """Whether splits repeat the very names of files: each counts from 1, so a number tells nothing across."""
+    sizes = Counter(place.split for place in places.values())
+    repeats = len(places) - len({(place.label, place.below, path.name) for path, place in places.items()})
+    return repeats > (len(places) - max(sizes.values(), default=0)) / 2
+
+
+def _qualified(
+    name_all: Callable[[_Places], dict[Path, str]], members: _Places, *, restarts: bool
+) -> dict[Path, str]:
+    return {
+        path: "/".join(filter(None, (members[path].split if restarts else None, members[path].label, name)))
+        for path, name in name_all(members).items()
     }

@@ -8,6 +8,7 @@ from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
 from foveal.core.naming import is_part_of_a_set
 from foveal.core.pictures import picture_size
+from foveal.data.class_signs import are_classes
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder, common_folder
@@ -22,10 +23,6 @@ from foveal.data.repair import repair, scale_to_picture
 
 _GIVE_BOTH = "Give the folder that holds both the pictures and their labels"
 _MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
-
-
-class _NoLabels(FovealError):
-    """No file labels any picture."""
 
 
 def read_dataset(
@@ -69,24 +66,27 @@ def _read_folder(
     by_folders = ClassFolders(folder)
     if task == "classify" or (task is None and by_folders.is_certain):
         return by_folders.read(sense, findings)
-    own = Findings(findings.strict)
-    try:
-        dataset = _read_labelled(folder, task, ignore, own)
-    except _NoLabels:
-        if task is None and by_folders.is_likely:
-            return by_folders.read(sense, findings)
-        raise
-    findings.problems += own.problems
-    return dataset
+    found = _label_files(folder, task)
+    if task is None and are_classes(by_folders.labels, folder, found):
+        for path in (path for files in found.values() for path in files):
+            findings.warn(path, "is one of too few label files to count, so folders are classes. See --task")
+        return by_folders.read(sense, findings)
+    return _read_labelled(folder, found, task, ignore, findings)
 
 
-def _read_labelled(folder: Folder, task: str | None, ignore: tuple[str, ...], findings: Findings) -> Dataset:
-    task, name, labelling = _labels(folder, task, findings)
+def _read_labelled(
+    folder: Folder,
+    found: dict[str, list[Path]],
+    task: str | None,
+    ignore: tuple[str, ...],
+    findings: Findings,
+) -> Dataset:
+    task, name, labelling = _labels(folder, found, task, findings)
     index = PictureIndex(folder)
     paired = pair(labelling.entries, index, findings)
     if labelling.entries and not paired:
         cause = f"found {name.upper()} labels, but could pair none with a picture ({findings.problems[-1]})"
-        raise _NoLabels(folder.given, cause, _GIVE_BOTH)
+        raise FovealError(folder.given, cause, _GIVE_BOTH)
     _report_unlabelled(folder, paired, findings)
     classes, samples = _READERS[task](_undisputed(paired, findings), labelling, ignore, findings)
     splits = sort_into_splits(samples, paired, labelling.listings, folder, index, findings)
@@ -94,15 +94,20 @@ def _read_labelled(folder: Folder, task: str | None, ignore: tuple[str, ...], fi
     return Dataset(root, task, name, classes, splits, tuple(findings.problems), ignore)
 
 
-def _labels(folder: Folder, task: str | None, findings: Findings) -> tuple[str, str, Labelling]:
-    """The task, the format and the labels. Label files come before masks, if they can serve the task."""
-    found = {
+def _label_files(folder: Folder, task: str | None) -> dict[str, list[Path]]:
+    return {
         name: files
         for name, format in FORMATS.items()
         if (folder.given.is_dir() or folder.given.suffix.lower() in format.SUFFIXES)
         and (task != "segment" or format.HAS_SHAPES)
         and (files := format.find(folder))
     }
+
+
+def _labels(
+    folder: Folder, found: dict[str, list[Path]], task: str | None, findings: Findings
+) -> tuple[str, str, Labelling]:
+    """The task, the format and the labels. Label files come before masks, if they can serve the task."""
     if found:
         name, files = _only_format(folder, found)
         own = Findings(findings.strict)
@@ -123,7 +128,8 @@ def _labels(folder: Folder, task: str | None, findings: Findings) -> tuple[str, 
     expected = ", ".join(
         [*(format.EXPECTED for format in formats), *[ClassFolders.EXPECTED] * (task is None)]
     )
-    raise _NoLabels(folder.given, f"found no labels, expected one of: {expected}", _GIVE_BOTH)
+    remedy = _GIVE_BOTH + (", or --task classify if its folders are classes" if task is None else "")
+    raise FovealError(folder.given, f"found no labels, expected one of: {expected}", remedy)
 
 
 def _only_format(folder: Folder, found: dict[str, list[Path]]) -> tuple[str, list[Path]]:

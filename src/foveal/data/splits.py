@@ -62,10 +62,22 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
     if borrow:
         train = with_role(dataset, "train", "val", "trainval")
     identity = identities((*train, *held, *test))
-    train = _without(train, test, "test", identity, findings)
-    held = _without(held, test, "test", identity, findings)
+    # To leave out every other view of the test objects would leave little or nothing to learn from.
+    if by_view := _mostly_shown(train, test):
+        found = "most objects that names tell of are in both training and test"
+        findings.warn(dataset.root, f"{found}, so test scores say little of new objects. Split by object")
+    train = _without(train, test, "test", identity, findings, views=not by_view)
+    held = _without(held, test, "test", identity, findings, views=not by_view)
     if val is not None and not classes_in(held):
         raise FovealError(val, "has no labelled object outside the test split", "Validate on other pictures")
+
+    if role(names[0]) == "train" and _mostly_shown(train, held):
+        findings.warn(
+            dataset.root, f"most training objects are also in {source}, so whole objects are set aside"
+        )
+        if val is None:
+            train, names = _union([train, held]), [*names, *_names(dataset, "val")]
+        held = ()
 
     if not borrow and classes_in(held) and _without(train, held, "validation", identity, Findings()):
         if role(names[0]) != "train":  # such a split is expected to hold the validation pictures
@@ -137,16 +149,24 @@ def _apart(samples: Sequence[Sample], paths: set[Path]) -> tuple[tuple[Sample, .
     return tuple(s for s in samples if s.path not in paths), tuple(s for s in samples if s.path in paths)
 
 
+def _mostly_shown(samples: Sequence[Sample], others: Sequence[Sample]) -> bool:
+    """Whether most samples are views of what the others show, as when frames are split at random."""
+    things = {other.view_of for other in others if other.view_of}
+    return sum(sample.view_of in things for sample in samples) > len(samples) / 2
+
+
 def _without(
     samples: Sequence[Sample],
     others: Sequence[Sample],
     purpose: str,
     identity: Mapping[Path, str],
     findings: Findings,
+    *,
+    views: bool = True,
 ) -> tuple[Sample, ...]:
     """Those that are neither one of the `others`, nor another view of what one shows."""
     twins = {identity[other.path]: other.path for other in others}
-    things = {other.view_of: other.path for other in others if other.view_of}
+    things = {other.view_of: other.path for other in others if other.view_of and views}
     kept = []
     for sample in samples:
         if twin := twins.get(identity[sample.path]):

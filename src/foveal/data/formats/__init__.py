@@ -18,6 +18,8 @@ class Format(Protocol):
     """The format in a few words, for when no labels are found."""
     HAS_SHAPES: bool
     """Whether objects may have outlines as well as boxes."""
+    ONE_A_PICTURE: bool
+    """Whether each picture has a label file of its own."""
 
     def find(self, folder: Folder) -> list[Path]:
         """The folder's label files in this format, if it has any."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from foveal.core.class_folders import Place, class_folders
 from foveal.core.depth import Sense, sense_of
 from foveal.core.errors import FovealError
-from foveal.core.naming import is_plain_folder
-from foveal.core.pictures import Size, UnreadablePicture, opened, picture_size
+from foveal.core.naming import split_in
+from foveal.core.pictures import Size, UnreadablePicture, header_of, opened, picture_size
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings, parsing, read_lines
 from foveal.data.folder import Folder
@@ -21,6 +21,7 @@ from foveal.render.manifest import INDEX_NAME, rendered_from
 from foveal.render.settings import ViewSettings
 
 _STRAY_SHARE = 0.2  # up to this, pictures of the other sense are strays, and not half of the data
+_MOST_TEXTURES = 20  # of a mesh, on average
 _Filed = list[tuple[str | None, Sample]]
 """Samples, each with its split."""
 
@@ -30,19 +31,19 @@ class ClassFolders:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._pictures = [path for path in folder.pictures if path.is_relative_to(folder.scope)]
+        scope = folder.scope.parts
+        self._pictures = [path for path in folder.pictures if path.parts[: len(scope)] == scope]
         self._top = folder.top if self._pictures else folder.scope
 
     @property
     def is_certain(self) -> bool:
         """Whether these are meshes or their views, which have no other kind of label."""
-        return self._rendering is not None or self._has_meshes
+        return self._rendering is not None or (self._folder.given.is_dir() and self._has_meshes)
 
     @property
-    def is_likely(self) -> bool:
-        """Whether there are several folders with names that could be classes'."""
-        labels = {place.label for place in self._places.values() if place.label}
-        return self._folder.given.is_dir() and sum(not _says_only_kind(label) for label in labels) > 1
+    def labels(self) -> set[str]:
+        """The names of the folders that would be the pictures' classes."""
+        return {place.label for place in self._places.values() if place.label}
 
     def read(self, sense: Sense | None, findings: Findings) -> Dataset:
         """`sense` chooses among pictures, if there are both kinds."""
@@ -78,15 +79,20 @@ class ClassFolders:
 
     @cached_property
     def _has_meshes(self) -> bool:
-        """Pictures beside meshes in class folders are their textures; a mesh among pictures is a stray."""
+        """A few pictures in the meshes' own folders are their textures; meshes among pictures are strays."""
         meshes = self._folder.files(*MESH_FORMATS)
-        labels = {place.label for place in class_folders(meshes, self._folder.scope).values()} - {None}
-        return len(labels) > 1 or bool(meshes and not self._pictures)
+        if not meshes or not self._pictures:
+            return bool(meshes)
+        places = class_folders([*meshes, *self._pictures], self._folder.scope)
+        labels = {places[path.parent].label for path in meshes} - {None}
+        apart = sum(places[path.parent].label not in labels for path in self._pictures)
+        return len(labels) > 1 and apart <= len(meshes) and len(self._pictures) < _MOST_TEXTURES * len(meshes)
 
     def _read_meshes(self) -> _Filed:
         size = Size(ViewSettings.size, ViewSettings.size)
+        split = split_in(self._folder.scope.relative_to(self._folder.top).parts)
         return [
-            (source.split, Sample(source.path, size, label=source.label, mesh=source.path))
+            (source.split or split, Sample(source.path, size, label=source.label, mesh=source.path))
             for source in find_meshes(self._folder.scope)
         ]
 
@@ -109,7 +115,7 @@ class ClassFolders:
         for path in self._pictures:
             try:
                 with opened(path) as image:
-                    sizes[sense_of(image)][path] = picture_size(path)
+                    sizes[sense_of(image)][path] = header_of(image)[0]
             except UnreadablePicture as fault:
                 findings.leave_out(fault)
         rarer, commoner = sorted(sizes, key=lambda each: (len(sizes[each]), each == "colour"))
@@ -128,8 +134,3 @@ class ClassFolders:
             (place.split, Sample(path, sizes[sense][path], label=place.label, view_of=things.get(path)))
             for path, place in places.items()
         ]
-
-
-def _says_only_kind(name: str) -> bool:
-    """As `images` and `masks` do. A number is a class, as digits' folders are."""
-    return is_plain_folder(name) and not name.isdecimal()

@@ -18,6 +18,7 @@ from foveal.data.regions.shapes import Polygons, Runs, Shape
 SUFFIXES: tuple[str, ...] = (".json",)
 EXPECTED = "a COCO .json file"
 HAS_SHAPES = True
+ONE_A_PICTURE = False
 
 _OTHER_TASKS = ("captions_", "image_info_", "panoptic_", "person_keypoints_", "stuff_")
 _REMEDY = "Correct it or export the labels again as COCO"
@@ -29,7 +30,7 @@ def find(folder: Folder) -> list[Path]:
     files = [
         path
         for path in folder.files(".json")
-        if path.name.startswith(("instances_", "_annotations")) or b'"file_name"' in path.read_bytes()
+        if path.name.startswith(("instances_", "_annotations")) or _lists_pictures(path)
     ]
     return [path for path in files if not path.name.startswith(_OTHER_TASKS)] or files
 
@@ -42,6 +43,11 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
             entries += labelling.entries
             classes += labelling.classes
     return Labelling(entries, classes)
+
+
+def _lists_pictures(path: Path) -> bool:
+    text = path.read_bytes()
+    return b'"file_name"' in text and (b'"images"' in text or b'"annotations"' in text)
 
 
 def _read_file(path: Path, findings: Findings) -> Labelling:

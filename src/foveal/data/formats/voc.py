@@ -16,6 +16,7 @@ from foveal.data.labelling import Entry, Labelling
 SUFFIXES: tuple[str, ...] = (".xml",)
 EXPECTED = "VOC .xml files"
 HAS_SHAPES = False
+ONE_A_PICTURE = True
 
 
 def find(folder: Folder) -> list[Path]:

@@ -23,8 +23,10 @@ _DESCRIPTIONS = (".yaml", ".yml", ".data")
 SUFFIXES: tuple[str, ...] = (*_DESCRIPTIONS, ".names", ".txt")
 EXPECTED = "YOLO .txt files"
 HAS_SHAPES = True
+ONE_A_PICTURE = True
 
 _ROW = re.compile(rb"^\W*\d[\d.]*([ \t,;]+[-+.\deE]+){4}", re.MULTILINE)
+_ROW_OF_FRACTIONS = re.compile(rb"^\W*\d+(\.0*)?([ \t,;]+-?(\d?[.,]\d+|[01]\b)([eE]-\d+)?){4}")
 _NAME_FILES = ("classes.txt", "_classes.txt", "labels.txt", "names.txt", "_darknet.labels")
 _LARGEST_FRACTION = 2  # a box may reach past the edge, but beyond this the numbers are pixels
 
@@ -47,9 +49,17 @@ def find(folder: Folder) -> list[Path]:
         within = set(homes)
         texts = [path for path in texts if within.intersection(path.parents)] or texts
     named = set(folder.named_like_pictures(texts))
-    if not (descriptions and named) and not any(map(_has_rows, texts)):
-        return []
-    return [path for path in texts if path in named or _has_rows(path)]
+    files = [path for path in texts if path in named or _starts_with(_ROW_OF_FRACTIONS, path)]
+    return files if (descriptions and named) or any(_starts_with(_ROW, path) for path in files) else []
+
+
+def described_classes(folder: Folder) -> set[str]:
+    """The classes that the set's description names, if it has one."""
+    return {
+        name
+        for path in _descriptions(folder)
+        for name in _declared_names(path, _settings(path)["names"]).values()
+    }
 
 
 def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
@@ -103,9 +113,9 @@ def write_yolo(root: Path, classes: Sequence[str], splits: Mapping[str, Sequence
     (root / "data.yaml").write_text(text, "utf-8")
 
 
-def _has_rows(path: Path) -> bool:
+def _starts_with(row: re.Pattern[bytes], path: Path) -> bool:
     with path.open("rb") as file:
-        return bool(_ROW.match(file.read(256).replace(b"\0", b"")))
+        return bool(row.match(file.read(256).replace(b"\0", b"")))
 
 
 def _entry(path: Path, names: dict[int, str], *, keypoints: bool) -> Entry:

@@ -93,6 +93,13 @@ def read_masks(
     }
 
 
+def is_photo(path: Path) -> bool:
+    """Whether a file has too many shades, and too little that is level, to be even a blurred mask."""
+    image = open_mask(path)
+    counts = count_values(image)
+    return (counts is None or _is_smoothed(image, counts)) and blur.level_colours(image) is None
+
+
 def _each(work: Callable[[_Item], _Result], items: list[_Item], findings: Findings) -> Iterator[_Result]:
     """Work in threads, leaving out the items that are at fault."""
 
