@@ -1,0 +1,1 @@
+"""Locking on to one target and steering after it."""
