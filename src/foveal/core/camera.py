@@ -45,6 +45,10 @@ class Intrinsics:
     def from_field_of_view(cls, size: Size, horizontal_rad: float) -> Self:
         return cls(size, size.width / 2 / math.tan(horizontal_rad / 2))
 
+    def bearing(self, u: float) -> float:
+        """The angle from the optical axis to a column of pixels, positive to the left."""
+        return math.atan((self.size.width / 2 - u) / self.focal_px)
+
 
 @dataclass(frozen=True)
 class Pose:

@@ -1,10 +1,12 @@
 """Generated outdoor scenes of people, one of them the target, with exact boxes, masks and depth.
 
 `world`, `people` and `props` describe a place, `scenes` draws one at random, and `frames` renders it.
+`outing` sets one in motion, with `walking` people and a `vehicle` that carries the camera.
 """
 
 from foveal.sim.frames import Frame, render
+from foveal.sim.outing import Outing, outing_frame
 from foveal.sim.scenes import random_frame
 from foveal.sim.world import CLASSES
 
-__all__ = ["CLASSES", "Frame", "random_frame", "render"]
+__all__ = ["CLASSES", "Frame", "Outing", "outing_frame", "random_frame", "render"]

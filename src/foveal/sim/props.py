@@ -98,6 +98,16 @@ def post(rng: Random) -> Solids:
     )
 
 
+def column(rng: Random) -> Solids:
+    """A pillar for posters, wide and tall enough to hide a person whole."""
+    radius, half = rng.uniform(0.35, 0.5), rng.uniform(1.2, 1.4)
+    posters = Material(rng.choice(_WALLS), Pattern.CHECKS, rng.choice(_PAINTS), 1.1)
+    return (
+        Solid(Shape.CYLINDER, (0, 0, half), (radius, radius, half), posters),
+        Solid(Shape.DOME, (0, 0, 2 * half + 0.15), (radius * 1.2, radius * 1.2, 0.15), _IRON),
+    )
+
+
 def lamp(rng: Random) -> Solids:
     height = rng.uniform(3.2, 4.2)
     return (
