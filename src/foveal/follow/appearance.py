@@ -1,0 +1,66 @@
+"""What a thing looks like, cheap enough to ask of everyone in each frame: its colours from top to bottom."""
+
+import math
+from functools import cache
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from foveal.core.boxes import Floats
+from foveal.core.pictures import Picture
+
+Look: TypeAlias = Floats
+"""For each band, the square root of each shade's share: (bands, shades)."""
+
+_BANDS, _ROWS_A_BAND, _COLUMNS = 6, 5, 24
+_LEVELS = 16
+_SHADE_SPREAD = 0.17
+_LIGHTNESS_WEIGHT = 0.2  # a step out of the sun halves a colour, and must not change it much
+# The columns span twice the box's width, so that those at each side show what is behind it.
+_ACROSS = np.abs(np.linspace(-2, 2, _COLUMNS, dtype=np.float32))
+_INSIDE, _BESIDE = np.maximum(1 - _ACROSS**2, 0), (_ACROSS > 1.1).astype(np.float32)
+_WEIGHTS = np.tile([_INSIDE / _INSIDE.sum(), _BESIDE / _BESIDE.sum()], _ROWS_A_BAND) / _ROWS_A_BAND
+
+
+def look_of(picture: Picture, box: Floats) -> Look:
+    """The colours in a box, less those that lie beside it too, which are probably background."""
+    x0, y0, x1, y1 = box
+    across, down = 2 * (x1 - x0) / (_COLUMNS - 1), (y1 - y0) / (_BANDS * _ROWS_A_BAND)
+    to_picture = np.array([[across, 0, 1.5 * x0 - 0.5 * x1 - 0.5], [0, down, y0 + down / 2 - 0.5]])
+    patch = cv2.warpAffine(
+        picture,
+        to_picture,
+        (_COLUMNS, _BANDS * _ROWS_A_BAND),
+        flags=cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    red, green, blue = patch.reshape(_BANDS, -1, 3).transpose(2, 0, 1).astype(int) * _LEVELS // 256
+    inside, beside = np.einsum("wp,bps->wbs", _WEIGHTS, _shades()[red, green, blue])
+    own = inside**2 / (inside + 2 * beside + 1e-6)
+    return np.asarray(np.sqrt(own / own.sum(axis=1, keepdims=True)))
+
+
+def unlikeness(a: Look, b: Look) -> float:
+    """0 for the same look and 1 for no shade in common: one less the bands' Bhattacharyya coefficient."""
+    return max(1 - float(np.einsum("bs,bs->", a, b)) / _BANDS, 0)
+
+
+def blended(old: Look, new: Look, share: float) -> Look:
+    return np.asarray(np.sqrt((1 - share) * old**2 + share * new**2))
+
+
+@cache
+def _shades() -> Floats:
+    """How each colour is shared among the shades near it: (red, green, blue, shades)."""
+    colours = (np.moveaxis(np.indices((_LEVELS,) * 3), 0, -1) + 0.5) * (256 / _LEVELS)
+    value = colours.max(axis=-1) + 25  # the hue of what is nearly black is noise
+    hue = colours @ np.exp(1j * np.arange(3) * math.tau / 3) / value
+    lightness = _LIGHTNESS_WEIGHT * np.log2(value / 128)
+    rings = [
+        radius * np.exp(1j * np.arange(n) * math.tau / n) for radius, n in ((0, 1), (0.33, 6), (0.66, 12))
+    ]
+    hues, lightnesses = np.meshgrid(np.concatenate(rings), _LIGHTNESS_WEIGHT * np.array([-1.2, -0.1, 1]))
+    apart = np.abs(hue[..., None] - hues.ravel()) ** 2 + (lightness[..., None] - lightnesses.ravel()) ** 2
+    nearness = np.exp(-apart / _SHADE_SPREAD**2)
+    return np.asarray(nearness / nearness.sum(axis=-1, keepdims=True), np.float32)

@@ -1,0 +1,113 @@
+"""`follow_target`: frames from a source, through a follower, to a link."""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from foveal.core.console import stderr
+from foveal.core.depth import Depth
+from foveal.core.errors import FovealError
+from foveal.follow.candidates import Finder
+from foveal.follow.follower import Follower
+from foveal.follow.links import Tell, open_link, quadsim
+from foveal.follow.links.json_lines import Printer
+from foveal.follow.loop import FRESH_S, CommandLoop, Link
+from foveal.follow.recording import recording
+from foveal.follow.settings import Settings
+from foveal.follow.steps import Step
+from foveal.follow.targets import Target
+from foveal.runtime.addresses import Address, public_name, scheme_of
+from foveal.runtime.model import load
+from foveal.runtime.video import Shot, open_frames
+
+_LATE_FRAMES_TOLD = 5  # the first few may wait for the model to compile
+
+
+class _Rig(NamedTuple):
+    """Where frames come from and where commands go. If it is `timed`, something may be moving meanwhile."""
+
+    views: Iterable[tuple[Shot, Depth | None]]
+    fps: float
+    link: Link | None
+    timed: bool
+
+
+def follow_target(
+    source: Address,
+    target: Target,
+    *,
+    model: Finder | str | Path | None = None,
+    link: str | None = None,
+    out: str | Path | None = None,
+    lines: TextIO | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> Generator[Step]:
+    """Follow for as long as this is iterated, giving a step a frame. However it ends, the vehicle is stopped.
+
+    `lines` gets the steps as JSON. `options` are the fields of `Settings`, such as `distance_m=3`.
+    """
+    settings, tell = Settings(**options), stderr(quiet=quiet).print
+    follower = Follower(target, load(model) if isinstance(model, str | Path) else model, settings)
+    printer = Printer(lines) if lines else None
+    with ExitStack() as stack:
+        rig = _connect(stack, source, link, tell)
+        keep = stack.enter_context(recording(Path(out), source, rig.fps)) if out else None
+        tell(_intent(follower))
+        # A loop each, so that a reader who stalls can't hold up the vehicle. Opened last, they stop first.
+        loops = [
+            stack.enter_context(CommandLoop(to, settings)) for to in (printer, rig.link) if to and rig.timed
+        ]
+        step, late = None, 0
+        try:
+            for shot, depth_m in rig.views:
+                step = replace(follower.step(shot.picture, shot.time_s, depth_m), frame=shot.number)
+                if rig.timed and (age_s := time.monotonic() - shot.captured_s) >= FRESH_S:
+                    follower.rest()
+                    step, late = step.halt(), late + 1
+                    if late == _LATE_FRAMES_TOLD:
+                        tell(f"warning: answers take {age_s:.2f} s, too late to steer by. Use a fast model.")
+                for loop in loops:
+                    loop.offer(step, shot.captured_s)
+                if printer:
+                    printer.show(step)
+                if keep:
+                    keep(shot.picture, step)
+                yield step
+        except BaseException:
+            if printer and step and not loops:
+                with suppress(OSError):
+                    printer.send(step.halt())
+            raise
+
+
+def _connect(stack: ExitStack, source: Address, link: str | None, tell: Tell) -> _Rig:
+    if scheme_of(source) == quadsim.SCHEME:
+        if link not in (None, source):
+            raise FovealError(
+                public_name(link or ""), "can't be used with QuadSim, its own link", "Leave it out"
+            )
+        simulator = stack.enter_context(quadsim.QuadSim(str(source), tell))
+        return _Rig(simulator, quadsim.FPS, simulator, timed=True)
+    frames = stack.enter_context(open_frames(source))
+    vehicle = stack.enter_context(open_link(link, tell)) if link is not None else None
+    shots = _at_their_pace(frames) if vehicle and not frames.live else frames
+    return _Rig(((shot, None) for shot in shots), frames.fps, vehicle, timed=frames.live or bool(vehicle))
+
+
+def _at_their_pace(shots: Iterable[Shot]) -> Iterator[Shot]:
+    """A recording as if it were happening now."""
+    start_s = time.monotonic()
+    for shot in shots:
+        time.sleep(max(start_s + shot.time_s - time.monotonic(), 0))
+        yield shot._replace(captured_s=time.monotonic())
+
+
+def _intent(follower: Follower) -> str:
+    if follower.height_m is None:
+        return "Keeping the target at the size that it has in the first frame. Nothing avoids obstacles."
+    aim = f"Keeping {follower.settings.distance_m:g} m from a target taken to be {follower.height_m:g} m tall"
+    return f"{aim}. Nothing avoids obstacles."

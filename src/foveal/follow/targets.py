@@ -1,0 +1,72 @@
+"""The two ways to say what to follow: a class of a model, and a box on the first frame."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from foveal.core.boxes import Floats, iou
+from foveal.core.errors import FovealError
+from foveal.core.pictures import Picture
+from foveal.follow.candidates import Finder, candidates, detect
+from foveal.follow.lock import Lock
+from foveal.follow.tracker import BoxTracker
+
+Target: TypeAlias = str | Sequence[float] | Floats
+
+_PICK_IOU = 0.3
+
+
+class ModelTarget:
+    """An object of a class, or the one that the model finds in a box of the first frame."""
+
+    def __init__(self, model: Finder, target: str | Floats, lost_s: float) -> None:
+        self._model, self._target, self._lock = model, target, Lock(lost_s)
+
+    def find(self, picture: Picture, time_s: float) -> Floats | None:
+        found = detect(self._model, picture, self._target if isinstance(self._target, str) else None)
+        if not isinstance(self._target, str):
+            overlaps = iou(found.boxes, self._target[None])[:, 0]
+            if not (overlaps >= _PICK_IOU).any():
+                cause = "holds nothing that the model finds in the first frame, which is {1}x{0}"
+                remedy = "Draw it closely around the target, name a class, or leave out the model"
+                raise FovealError("target box", cause.format(*picture.shape), remedy)
+            row = np.argmax(found.scores * (overlaps >= 0.8 * overlaps.max()))
+            self._target = str(found.labels[row])
+            self._lock.start_on(picture, found.boxes[row], time_s)
+        return self._lock.update(picture, candidates(found, self._target, self._model.threshold), time_s)
+
+
+class DrawnTarget:
+    """Whatever lies in a box of the first frame."""
+
+    def __init__(self, box: Floats) -> None:
+        self._box = box
+        self._tracker: BoxTracker | None = None
+
+    def find(self, picture: Picture, time_s: float) -> Floats | None:
+        if self._tracker is None:
+            self._tracker = BoxTracker(picture, self._box)
+            return self._box
+        sighting = self._tracker.update(picture)
+        return sighting.box if sighting else None
+
+
+def aim_at(target: Target, model: Finder | None, lost_s: float) -> ModelTarget | DrawnTarget:
+    if model and isinstance(target, str) and target in model.classes:
+        return ModelTarget(model, target, lost_s)
+    if (box := _as_box(target)) is not None:
+        return ModelTarget(model, box, lost_s) if model else DrawnTarget(box)
+    if model:
+        remedy = f"Give one of {', '.join(model.classes)}, or X0,Y0,X1,Y1"
+        raise FovealError(f"target {target!r}", "is neither a class of the model nor a box", remedy)
+    remedy = "Give X0,Y0,X1,Y1 in pixels of the first frame, or a model that knows this class with --model"
+    raise FovealError(f"target {target!r}", "is not a box", remedy)
+
+
+def _as_box(target: Target) -> Floats | None:
+    try:
+        box = np.array(target.split(",") if isinstance(target, str) else target, np.float64)
+    except ValueError:
+        return None
+    return box if box.shape == (4,) and np.isfinite(box).all() else None

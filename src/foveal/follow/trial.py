@@ -1,0 +1,74 @@
+"""A follower in the simulator, in closed loop: it gets only pictures, and its commands move the camera."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from foveal.core.boxes import Floats, iou
+from foveal.core.results import Objects
+from foveal.follow.follower import Follower
+from foveal.follow.steps import Step
+from foveal.sim import Frame, Outing
+from foveal.sim.world import TARGET
+
+FRAMES_A_SECOND = 10
+
+_RANGE_TOLERANCE_M = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A frame, the follower's answer, and how far the true range is over that asked."""
+
+    frame: Frame
+    step: Step
+    range_error_m: float
+
+
+class Tally(NamedTuple):
+    """Counts of frames."""
+
+    frames: int
+    in_view: int
+    """Some of the target shows in the picture."""
+    in_range: int
+    on_target: int
+    on_stranger: int
+    """The follower's box fits a stranger's better than the target's."""
+
+    def shares(self) -> dict[str, float]:
+        """Of the frames, under titles for people."""
+        counts = {
+            "target in view": self.in_view,
+            "locked on the target": self.on_target,
+            "locked on a stranger": self.on_stranger,
+            f"range within {_RANGE_TOLERANCE_M:g} m": self.in_range,
+        }
+        return {title: count / self.frames for title, count in counts.items()}
+
+
+def trial(follower: Follower, outing: Outing, seconds: float) -> Iterator[Moment]:
+    for number in range(round(seconds * FRAMES_A_SECOND)):
+        frame = outing.look()
+        step = follower.step(frame.picture, number / FRAMES_A_SECOND)
+        yield Moment(frame, step, outing.range_m - follower.settings.distance_m)
+        outing.drive(*step.command, 1 / FRAMES_A_SECOND)
+
+
+def tally(moments: Iterable[Moment]) -> Tally:
+    counts = np.zeros(len(Tally._fields), int)
+    for moment in moments:
+        objects = moment.frame.objects
+        followed = _under(moment.step.box, objects)
+        in_range = abs(moment.range_error_m) <= _RANGE_TOLERANCE_M
+        counts += (1, TARGET in objects.labels, in_range, followed == TARGET, followed not in (None, TARGET))
+    return Tally(*counts.tolist())
+
+
+def _under(box: Floats | None, objects: Objects) -> str | None:
+    """The class of the person whose visible part a box fits best, if it touches anyone's."""
+    if box is None or not (overlaps := iou(box[None], objects.boxes)[0]).any():
+        return None
+    return str(objects.labels[overlaps.argmax()])

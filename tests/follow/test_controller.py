@@ -1,0 +1,88 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foveal import FovealError
+from foveal.core.camera import Camera, Intrinsics
+from foveal.core.pictures import Size
+from foveal.follow.controller import Controller, limited
+from foveal.follow.ranging import locate
+from foveal.follow.settings import Settings
+from foveal.follow.steps import STOP, Command, Fix
+from foveal.sim.vehicle import Vehicle
+
+LENS = Intrinsics(Size(320, 240), 280)
+FIXES = st.builds(Fix, st.floats(-1, 1), st.floats(0.1, 100), st.just(1), st.booleans())
+
+
+@given(st.lists(st.tuples(st.none() | FIXES, st.floats(0, 2)), min_size=20, max_size=60))
+def test_no_command_breaks_a_limit(frames):
+    settings = Settings(speed_m_s=0.9, reverse_m_s=0.3, acceleration_m_s2=2, turn_rad_s=0.5, nearest_m=3)
+    controller, last = Controller(settings), STOP
+    for fix, passed_s in frames:
+        command = controller.steer(fix, passed_s) if fix else controller.wait(passed_s)
+        assert -0.3 <= command.forward <= 0.9
+        assert abs(command.yaw_rate) <= 0.5
+        assert command.forward - max(last.forward, 0) <= 2 * passed_s + 1e-9
+        assert min(last.forward, 0) - command.forward <= 2 * passed_s + 1e-9
+        if not fix or fix.cut or fix.range_m <= 3:
+            assert command.forward <= 0
+        last = command
+
+
+@pytest.mark.parametrize("wanted", [(math.nan, 0.5), (1, math.inf)])
+def test_a_command_that_is_not_finite_is_a_stop(wanted):
+    assert limited(Command(*wanted), Command(1, 1), 0.1, Settings()) == STOP
+
+
+@pytest.mark.parametrize("pace_m_s", [0, 0.7, 1.4])
+@pytest.mark.parametrize("ticks", [1, 4])
+def test_a_lagging_vehicle_settles_behind_a_walker(pace_m_s, ticks):
+    controller, vehicle, walker, ranges_m = Controller(Settings()), Vehicle(0, 0, 1.5, 0), 9 + 3j, []
+    for _ in range(600 // ticks):
+        seen = (walker - vehicle.place) * np.exp(-1j * vehicle.yaw)
+        command = controller.steer(Fix(np.angle(seen), abs(seen), seen.real, False), 0.05 * ticks)
+        for _ in range(ticks):
+            vehicle.tick(*command)
+        walker += pace_m_s * 0.05 * ticks
+        ranges_m.append(abs(seen))
+    assert min(ranges_m) > 2.5
+    assert ranges_m[-20:] == pytest.approx([4] * 20, abs=0.3)
+    assert abs(np.angle(seen)) < 0.02
+
+
+def test_commands_don_t_wind_up_while_the_vehicle_ignores_them():
+    controller = Controller(Settings())
+    forward, yaw_rate = [controller.steer(Fix(0.05, 4.1, 4.1, False), 0.1) for _ in range(2000)][-1]
+    assert 0 < forward < 1
+    assert 0 < yaw_rate < 0.3
+
+
+@pytest.mark.parametrize(("x", "y"), [(4, 0), (6, 2), (9, -3)])
+def test_height_gives_the_range_and_bearing_of_a_projected_pole(x, y):
+    ((u, top), (_, bottom)), _ = Camera(LENS).project([(x, y, 0.9), (x, y, -0.9)])
+    fix = locate(np.array([u - 9, top, u + 9, bottom]), LENS, 1.8, None)
+    assert fix == pytest.approx((math.atan2(y, x), math.hypot(x, y), x, False))
+
+
+@pytest.mark.parametrize(
+    "box", [(0, 90, 20, 150), (150, 1, 170, 60), (300, 90, 320, 150), (150, 180, 170, 239)]
+)
+def test_a_box_at_any_edge_is_cut(box):
+    assert locate(np.array(box, float), LENS, 1.8, None).cut
+
+
+def test_depth_overrules_height_despite_holes_and_background():
+    depth_m, box = np.full((120, 160), 30, np.float32), np.array([130.0, 60, 190, 180])
+    depth_m[30:90, 77:82], depth_m[::2], depth_m[59, 80] = 2.5, 0, np.nan
+    assert locate(box, LENS, 1.8, depth_m).range_m == 2.5
+    assert locate(box, LENS, 1.8, np.zeros_like(depth_m)).range_m == pytest.approx(4.2)
+
+
+@pytest.mark.parametrize("options", [{"speed_m_s": math.nan}, {"distance_m": -1}, {"nearest_m": 5}])
+def test_senseless_settings_are_refused(options):
+    with pytest.raises(FovealError, match=next(iter(options))):
+        Settings(**options)

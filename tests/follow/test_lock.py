@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+
+from foveal import FovealError
+from foveal.core.masks import Segmentation
+from foveal.core.results import Classification, Localization
+from foveal.follow.follower import Follower
+from tests.follow.stand_ins import BLUE, HERO, RED, STRANGER, WHITE, Stage, figure
+
+
+def play(frames, target="person", fps=10):
+    stage = Stage()
+    follower = Follower(target, stage)
+    return [follower.step(stage.paint(*figures), number / fps) for number, figures in enumerate(frames)]
+
+
+def middles(steps):
+    return [None if step.box is None else round(step.box[::2].mean()) for step in steps]
+
+
+@pytest.mark.parametrize("fps", [5, 10, 30])
+def test_states_are_timed_in_seconds(fps):
+    there, gone = [[(HERO, figure(160))]] * fps, [[]] * fps
+    steps = play(gone + there + 4 * gone + there, fps=fps)
+    states = {time_s: steps[int(time_s * fps)].state for time_s in (0.9, 1.6, 2, 4.7, 5.3, 6, 6.9)}
+    assert list(states.values()) == [
+        "searching",
+        "following",
+        "hidden",
+        "hidden",
+        "lost",
+        "lost",
+        "following",
+    ]
+    assert all(step.command.forward == 0 and step.box is None for step in steps if step.state != "following")
+
+
+@pytest.mark.parametrize("outfit", [STRANGER, (RED, WHITE), (WHITE, BLUE), (BLUE, RED)])
+@pytest.mark.parametrize("hidden_frames", [15, 60])
+def test_a_larger_stranger_who_walks_in_while_the_target_is_hidden_is_never_followed(outfit, hidden_frames):
+    stranger = [(outfit, figure(160, 150), "person", 0.99)]
+    steps = play(
+        [[(HERO, figure(160))]] * 10 + [stranger] * hidden_frames + [[*stranger, (HERO, figure(90))]] * 9
+    )
+    assert middles(steps[10 : 12 + hidden_frames]) == [None] * (hidden_frames + 2)
+    assert middles(steps[-3:]) == [90] * 3
+
+
+@pytest.mark.parametrize("outfit", [STRANGER, HERO])
+@pytest.mark.parametrize("in_front", [True, False])
+@pytest.mark.parametrize("pace", [3, 8])
+def test_the_target_is_kept_through_a_crossing_even_with_a_twin(outfit, in_front, pace):
+    places = range(100, 221, pace)
+    frames = [[(HERO, figure(x)), (outfit, figure(320 - x, 106))][:: 1 if in_front else -1] for x in places]
+    steps = play(frames, target=figure(100))
+    assert all(
+        found in (None, x) or abs(x - 160) < 10 for found, x in zip(middles(steps), places, strict=True)
+    )
+    assert middles(steps)[-1] == places[-1]
+
+
+def test_a_twin_who_was_seen_beside_the_target_is_not_taken_for_it():
+    twin = (HERO, figure(215))
+    steps = play([[(HERO, figure(160)), twin]] * 10 + [[twin]] * 60 + [[(HERO, figure(120)), twin]] * 9)
+    assert set(middles(steps)) == {None, 160, 120}
+    assert steps[-1].state == "following"
+
+
+def test_a_glimpse_is_not_enough_to_lock_or_to_lock_again():
+    glimpses = ([[(HERO, figure(160))]] * 2 + [[]] * 8) * 3
+    steps = play(glimpses + [[(HERO, figure(160))]] * 10 + [[]] * 10 + glimpses)
+    assert [number for number, step in enumerate(steps) if step.box is not None] == list(range(32, 40))
+
+
+def test_a_doubtful_detection_keeps_a_lock_but_makes_none():
+    doubtful, sure = [[(HERO, figure(160), "person", 0.3)]] * 10, [[(HERO, figure(160))]] * 10
+    steps = play(doubtful + sure + doubtful)
+    assert (steps[9].state, steps[-1].state) == ("searching", "following")
+
+
+def test_the_surest_of_the_class_is_chosen_and_of_equals_the_middle_one():
+    others = [(STRANGER, figure(160), "person", 0.6), (STRANGER, figure(110), "dog", 1)]
+    assert middles(play([[*others, (HERO, figure(40, 60))]] * 5))[-1] == 40
+    assert middles(play([[(STRANGER, figure(60, 200)), (HERO, figure(170, 60))]] * 5))[-1] == 170
+
+
+def test_a_look_that_changes_slowly_is_kept_up_with():
+    tops = np.linspace(RED, WHITE, 150).astype(int)
+    steps = play([[((top, BLUE), figure(160))] for top in tops])
+    assert {step.state for step in steps[2:]} == {"following"}
+
+
+def test_a_box_that_is_not_finite_is_not_followed():
+    stage = Stage()
+    follower, picture = Follower("person", stage), stage.paint((HERO, figure(160, 50)))
+    assert [follower.step(picture, number / 10) for number in range(9)][-1].command.forward > 0
+    stage.found.boxes[0, 3] = np.nan
+    assert follower.step(picture, 0.9).command == (0, 0)
+
+
+def answering(found):
+    def model(picture, threshold):
+        return found
+
+    model.classes, model.threshold = ("background", "hero"), 0.0
+    return model
+
+
+def test_a_segmenter_and_a_localizer_are_followed_and_a_classifier_is_refused():
+    mask = np.zeros((240, 320), np.uint8)
+    mask[70:119, 100:130] = mask[121:170, 104:126] = mask[10:14, 158:162] = 1  # a belt, and a speck
+    box, picture = np.array([100.0, 70, 130, 170]), Stage().paint((HERO, figure(115)))
+    for found in (Segmentation(mask, ("background", "hero")), Localization("hero", 0.8, box)):
+        follower = Follower("hero", answering(found))
+        assert [follower.step(picture, number / 10) for number in range(4)][-1].box.tolist() == box.tolist()
+    with pytest.raises(FovealError, match="not where"):
+        Follower("hero", answering(Classification(np.ones((1, 1)), ("hero",)))).step(picture, 0)
+
+
+def test_a_target_that_can_t_be_followed_is_refused():
+    with pytest.raises(FovealError, match="one of person, dog"):
+        Follower("cat", Stage())
+    with pytest.raises(FovealError, match="--model"):
+        Follower("1,2,3")
+    with pytest.raises(FovealError, match="holds nothing"):
+        play([[(HERO, figure(160))]], target="400,0,500,90")
