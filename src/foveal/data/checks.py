@@ -1,57 +1,111 @@
 """The slow, thorough reading behind `foveal check`."""
 
+from collections import Counter
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from foveal.core.depth import Sense
-from foveal.core.errors import Unreadable
-from foveal.core.naming import role
-from foveal.core.pictures import read_picture
-from foveal.data.dataset import Dataset
-from foveal.data.duplicates import identities
+from foveal.core.errors import FovealError
+from foveal.core.masks import BACKGROUND
+from foveal.core.parallel import cores, map_ahead
+from foveal.data.class_names import confusable_names
+from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
+from foveal.data.leaks import Duplicate, find_duplicates, likeness_for
 from foveal.data.reading import read
-from foveal.data.splits import with_role
-from foveal.render.formats import is_mesh, read_mesh
+
+_BATCH = 16  # files a thread takes at once: handing over one costs a tenth of decoding it
+_NAMES_LISTED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedDataset(Dataset):
+    """Each of `duplicates` is also among `problems`."""
+
+    duplicates: tuple[Duplicate, ...]
+    decoded: bool
+
+    def summary(self) -> dict[str, Any]:
+        duplicates = [each.summary() for each in self.duplicates]
+        return super().summary() | {"decoded": self.decoded, "duplicates": duplicates}
 
 
 def check(
-    path: str | Path, task: str | None = None, *, ignore: Collection[str] = (), sense: Sense | None = None
-) -> Dataset:
-    """Read a set, going on past faulty label files; decode every picture; look for leaks between splits."""
+    path: str | Path,
+    task: str | None = None,
+    *,
+    ignore: Collection[str] = (),
+    sense: Sense | None = None,
+    decode: bool = True,
+) -> CheckedDataset:
+    """Read a set, going on past faulty label files; decode every picture; look over its splits and names.
+
+    Without `decode`, truncated pictures and near-duplicates go unnoticed.
+    """
     findings = Findings(strict=False)
     dataset = read(Path(path), task, ignore, findings, sense)
-    pictures = list(dict.fromkeys(sample.path for samples in dataset.splits.values() for sample in samples))
-    with ThreadPoolExecutor() as pool:
-        faults = dict(zip(pictures, pool.map(_fault, pictures), strict=True))
-    for fault in filter(None, faults.values()):
-        findings.leave_out(fault)
-    splits = {
-        name: tuple(sample for sample in samples if not faults[sample.path])
-        for name, samples in dataset.splits.items()
+    glances = {}
+    if decode:
+        glances = _glances(dataset, findings)
+        splits = {
+            name: tuple(sample for sample in samples if sample.path in glances)
+            for name, samples in dataset.splits.items()
+        }
+        dataset = replace(dataset, splits=splits)
+    _report_classes(dataset, findings)
+    duplicates = find_duplicates(dataset, glances)
+    for duplicate in duplicates:
+        findings.warn(duplicate.sample.path, duplicate.describe())
+    fields = vars(replace(dataset, problems=tuple(findings.problems)))
+    return CheckedDataset(**fields, duplicates=tuple(duplicates), decoded=decode)
+
+
+def every_sample(dataset: Dataset) -> tuple[Sample, ...]:
+    """Each once, however many splits list it."""
+    return tuple({sample.path: sample for samples in dataset.splits.values() for sample in samples}.values())
+
+
+def pictures_by_class(dataset: Dataset) -> dict[str, dict[str, int]]:
+    """How many pictures of each split can teach or test each class."""
+    tallies = {
+        split: Counter(name for sample in samples for name in sample.classes)
+        for split, samples in dataset.splits.items()
     }
-    dataset = replace(dataset, splits=splits)
-    _report_leaks(dataset, findings)
-    return replace(dataset, problems=tuple(findings.problems))
+    return {name: {split: tally[name] for split, tally in tallies.items()} for name in dataset.classes}
 
 
-def _fault(path: Path) -> Unreadable | None:
-    try:
-        read_mesh(path) if is_mesh(path) else read_picture(path, scale=1 / 8)
-    except Unreadable as fault:
-        return Unreadable(*fault.args)  # without the traceback, which holds the whole file in memory
-    return None
+def _glances(dataset: Dataset, findings: Findings) -> dict[Path, Any]:
+    """One decoding both proves a file whole and gives what near-duplicates are found by."""
+    likeness, samples = likeness_for(dataset), every_sample(dataset)
+
+    def look(sample: Sample) -> Any:
+        try:
+            return likeness.glance(sample, dataset.sense)
+        except FovealError as fault:
+            return FovealError(*fault.args)  # without the traceback, which holds the whole file in memory
+
+    batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
+    looks = map_ahead(lambda batch: {sample.path: look(sample) for sample in batch}, batches, cores())
+    outcomes = {path: outcome for batch in looks for path, outcome in batch.items()}
+    for fault in {each.args: each for each in outcomes.values() if isinstance(each, FovealError)}.values():
+        findings.leave_out(fault)
+    return {path: each for path, each in outcomes.items() if not isinstance(each, FovealError)}
 
 
-def _report_leaks(dataset: Dataset, findings: Findings) -> None:
-    identity = identities(with_role(dataset, "train", "val", "trainval", "test"))
-    first_seen: dict[str, tuple[str, Path]] = {}
-    for name in sorted(filter(role, dataset.splits), key=lambda name: role(name) == "trainval"):
-        for sample in dataset.splits[name]:
-            other, twin = first_seen.setdefault(identity[sample.path], (name, sample.path))
-            roles = {role(name), role(other)}
-            is_expected = role(name) == "trainval" and role(other) != "test"
-            if len(roles) > 1 and not is_expected:
-                findings.warn(sample.path, f"is in {name}, and the same picture is in {other} ({twin})")
+def _report_classes(dataset: Dataset, findings: Findings) -> None:
+    pictures = pictures_by_class(dataset)
+    used = {name for name, counts in pictures.items() if any(counts.values())}
+    if used and (unused := [name for name in pictures if name not in used and name != BACKGROUND]):
+        findings.warn(dataset.root, f"has no example of {_listed(unused)}")
+    for split in dataset.splits:
+        if missing := [name for name, counts in pictures.items() if name in used and not counts[split]]:
+            findings.warn(dataset.root, f"the split {split} has no example of {_listed(missing)}")
+    for rare, common, difference in confusable_names(pictures):
+        findings.warn(dataset.root, f'the classes "{rare}" and "{common}" differ only by {difference}')
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+    return f"the class{'es' * (len(names) > 1)} {', '.join(names[:_NAMES_LISTED])}{more}"

@@ -1,4 +1,4 @@
-"""Line charts as inline SVG. The browser sets their text, so they cost no time and show any script."""
+"""Charts as inline SVG. The browser sets their text, so they cost no time and show any script."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,12 @@ def line_chart(lines: Mapping[str, Sequence[tuple[float, float]]], *, title: str
         y_ticks=ticks([y for _, y in points]),
         left_out=sum(map(len, lines.values())) - len(points),
     )
+
+
+def histogram(counts: Mapping[str, int], *, title: str, x_label: str) -> Markup:
+    """A bar for each of a dozen or so bins, by its label."""
+    y_ticks = ticks([5, *counts.values()])  # from 5 up, every tick is a whole number
+    return render("histogram.html", title=title, x_label=x_label, counts=counts, y_ticks=y_ticks)
 
 
 def ticks(values: Sequence[float]) -> list[float]:

@@ -1,0 +1,1 @@
+"""Finding copies that differ as files: `search` proposes pairs, and `pictures` or `meshes` judges them."""

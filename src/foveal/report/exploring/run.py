@@ -1,0 +1,48 @@
+"""Check a set, hold it against a model, and write the page."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from foveal.core.depth import Sense
+from foveal.core.errors import FovealError
+from foveal.data import checks
+from foveal.evaluation.audit import Audit, audit
+from foveal.report.exploring.page import page_path, write_page
+
+if TYPE_CHECKING:
+    from foveal.runtime.model import Model
+
+
+def check(
+    path: str | Path,
+    task: str | None = None,
+    *,
+    ignore: Collection[str] = (),
+    sense: Sense | None = None,
+    decode: bool = True,
+    model: "Model[Any] | str | Path | None" = None,
+    out: str | Path | None = None,
+) -> Audit:
+    """Say what is in a data set, and what is wrong with it.
+
+    Without `decode`, truncated pictures and near-duplicates go unnoticed. A `model` ranks the labels that
+    are likeliest to be wrong. `out` is an HTML file to write, or a folder for `check.html`.
+    """
+    page = None if out is None else page_path(Path(out), Path(path))
+    if isinstance(model, str | Path):
+        from foveal.runtime.model import load  # the engine is slow to import, and most checks need none
+
+        model = load(model)
+    if model:
+        if task not in (None, model.card.task):
+            cause = f"is a model for the {model.card.task} task"
+            raise FovealError(model.folder, cause, f"Give one for {task}, or name no task")
+        task, ignore, sense = model.card.task, ignore or model.card.ignore, sense or model.card.sense
+    dataset = checks.check(path, task, ignore=ignore, sense=sense, decode=decode)
+    page = page and page_path(page, dataset.root)  # a set may reach beyond the path that was given
+    result = audit(dataset, model) if model else Audit(**vars(dataset))
+    if page:
+        write_page(page, result)
+    return replace(result, page=page)
