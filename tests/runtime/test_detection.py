@@ -30,3 +30,14 @@ def test_candidates_become_one_box_an_object_in_the_pictures_pixels():
     expected = [[20, 20, (0.9 * 100 + vote * 108) / (0.9 + vote), 60], [180, 50, 200, 100], [20, 20, 100, 60]]
     np.testing.assert_allclose(found.boxes, expected, rtol=1e-5)
     assert decode(outputs, card_for(["cat", "dog"]), Size(200, 100), 0.95).boxes.shape == (0, 4)
+
+
+@given(st.integers(0, 10**6), st.floats(0, 1), st.booleans())
+def test_a_threshold_only_drops_the_detections_under_it(seed, threshold, merge):
+    corners = random_boxes(seed, 80)
+    scores = np.random.default_rng(seed).random((1, 80, 3), np.float32) ** 4
+    outputs = {"boxes": np.float32(corners / corners.max())[None], "scores": scores}
+    card = card_for("abc", suppression=Suppression(0.3, merge))
+    found, every = (decode(outputs, card, Size(200, 100), least) for least in (threshold, 0))
+    np.testing.assert_allclose(found.boxes, every.above(threshold).boxes, rtol=1e-5)
+    assert found.labels.tolist() == every.above(threshold).labels.tolist()

@@ -2,7 +2,7 @@ import numpy as np
 from PIL import Image
 
 from foveal.core.pictures import write_picture
-from foveal.runtime.sources import drawing_paths, find_pictures
+from foveal.runtime.sources import drawing_paths, find_sources
 
 
 def test_drawings_replace_earlier_drawings_but_not_each_other_or_a_users_picture(tmp_path):
@@ -11,7 +11,7 @@ def test_drawings_replace_earlier_drawings_but_not_each_other_or_a_users_picture
         Image.new("RGB", (4, 4)).save(tmp_path / name)
     sources, out = [tmp_path / "in", tmp_path / "a.jpg"], tmp_path / "out"
     for _ in range(2):
-        paths = drawing_paths(find_pictures(sources), sources, out).values()
+        paths = drawing_paths(find_sources(sources), out).values()
         names = [path.relative_to(out).as_posix() for path in paths]
         assert names == ["A.jpg", "b.png", "c-2.jpg", "deep/c.bmp.jpg", "a-2.jpg"]
         for path in paths:

@@ -65,10 +65,12 @@ def show_evaluation(evaluation: "Evaluation", *, as_json: bool = False) -> None:
 def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
     found, (height, width) = prediction.found, prediction.seen.shape[:2]
     if as_json:
-        frame = {"source": prediction.source, "frame": 0, "width": width, "height": height}
-        show_json(frame | found.summary())
+        frame = {"source": prediction.source, "frame": prediction.frame, "width": width, "height": height}
+        time = {} if prediction.time_s is None else {"time": round(prediction.time_s, 4)}
+        show_json(frame | time | found.summary())
     else:
-        print(f"{prediction.source}: {found.describe() or 'nothing'}")
+        place = "" if prediction.time_s is None else f", frame {prediction.frame}"
+        print(f"{prediction.source}{place}: {found.describe() or 'nothing'}", flush=True)
 
 
 def show_rendering(summary: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Telling what a user's source is, and naming it, without opening it."""
 
+import os
 import re
 from pathlib import Path
 from typing import TypeAlias
@@ -29,8 +30,16 @@ def camera_index(source: Address) -> int | None:
         return source
     if isinstance(source, str) and source.isdecimal() and not Path(source).exists():
         return int(source)
-    device = None if scheme_of(source) else re.fullmatch(r"/dev/video(\d+)", str(Path(source).resolve()))
+    # A link under /dev/v4l/by-id names a camera whichever number it gets.
+    device = str(source).startswith("/dev/") and re.fullmatch(r"/dev/video(\d+)", os.path.realpath(source))
     return int(device[1]) if device else None
+
+
+def is_moving(source: Address) -> bool:
+    """Whether it is a video, a camera or a stream."""
+    if scheme_of(source) or camera_index(source) is not None:
+        return True
+    return is_video(path := Path(str(source))) and not path.is_dir()
 
 
 def public_name(source: Address) -> str:

@@ -9,16 +9,17 @@ from foveal.core.depth import Sense
 from foveal.core.errors import FovealError, require_version
 from foveal.core.files import replacing
 from foveal.runtime.depth_encoding import DepthEncoding
+from foveal.runtime.engine import graph_files
 from foveal.runtime.preprocessing import Preprocessing
 
 CARD_NAME = "model.json"
 FORMAT_VERSION = 2
-_GIVE_A_RUN = "Give the folder that `foveal train` wrote"
+_GIVE_A_RUN = "Give the folder that `foveal train` or `foveal export` wrote"
 
 
 @dataclass(frozen=True)
 class Graph:
-    """An ONNX file in the model's folder. `exact` asks for float32 arithmetic."""
+    """An ONNX file, or OpenVINO's XML file, in the model's folder. `exact` asks for float32 arithmetic."""
 
     file: str
     exact: bool
@@ -83,9 +84,9 @@ class Card:
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"is not a Foveal model card ({type(error).__name__}: {error})"
             raise FovealError(path, cause, _GIVE_A_RUN) from error
-        for graph in card.graphs:
-            if not (folder / graph.file).is_file():
-                raise FovealError(folder / graph.file, "is missing", "Copy the model's whole folder")
+        for file in (file for graph in card.graphs for file in graph_files(folder / graph.file)):
+            if not file.is_file():
+                raise FovealError(file, "is missing", "Copy the model's whole folder")
         return card
 
 

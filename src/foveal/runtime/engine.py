@@ -1,18 +1,26 @@
-"""Running an ONNX graph through OpenVINO."""
+"""Running a graph on the fastest engine present. An engine's library is imported only when it is used."""
 
 import os
-import threading
+import platform
 from collections.abc import Mapping, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-import openvino
 from numpy.typing import NDArray
 
 from foveal.core.errors import FovealError
 
 Tensors: TypeAlias = Mapping[str, NDArray[Any]]
+
+# ONNX Runtime reports its use to its maker unless told not to before it starts.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+# Each is both a library and a file in `engines`. Here are the files that it opens.
+_ENGINES = {"openvino": (".onnx", ".xml"), "onnxruntime": (".onnx",)}
+_X86 = {"x86_64", "amd64"}
 
 
 def joined(batches: Sequence[Tensors]) -> Tensors:
@@ -27,43 +35,73 @@ class Processor(NamedTuple):
 
 
 def processor() -> Processor:
-    core = openvino.Core()
-    # oneDNN's kernels obey this cap, but OpenVINO still reports the instructions that it forbids.
-    cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
-    allowed = any(word in cap for word in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
-    has_bfloat16 = allowed and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return Processor(core.get_property("CPU", "FULL_DEVICE_NAME").strip(), has_bfloat16)
+    if not find_spec("openvino"):
+        return Processor(platform.machine(), has_bfloat16=False)
+    from foveal.runtime.engines.openvino import describe_processor
+
+    return describe_processor()
+
+
+def engines_for(graph: Path) -> list[str]:
+    """Those installed that open it, fastest first: OpenVINO on x86, and ONNX Runtime anywhere else."""
+    names = [name for name, suffixes in _ENGINES.items() if graph.suffix in suffixes and find_spec(name)]
+    return names if platform.machine().lower() in _X86 else names[::-1]
+
+
+def choose_engine(graph: Path, name: str | None = None) -> str:
+    """The one named, here or in the environment, or else the fastest."""
+    name, able = name or os.environ.get("FOVEAL_ENGINE"), engines_for(graph)
+    if name and name not in _ENGINES:
+        raise FovealError(name, "is not an engine", f"Choose from {', '.join(_ENGINES)}")
+    if name and not find_spec(name):
+        raise FovealError(name, "is not installed", f"Run `pip install {name}`")
+    if not able or (name and name not in able):
+        remedy = "Run it on OpenVINO, or export its source with --to onnx"
+        raise FovealError(graph, f"can't be run by {name or 'any engine installed'}", remedy)
+    return name or able[0]
+
+
+def graph_files(graph: Path) -> list[Path]:
+    """OpenVINO's format keeps the weights apart."""
+    return [graph, graph.with_suffix(".bin")] if graph.suffix == ".xml" else [graph]
+
+
+def is_int8(graph: Path) -> bool:
+    """Whether it has quantised layers. Both formats spell out the names of their operators."""
+    return (b'"FakeQuantize"' if graph.suffix == ".xml" else b"DequantizeLinear") in graph.read_bytes()
+
+
+def damaged(graph: Path) -> FovealError:
+    kind = "OpenVINO" if graph.suffix == ".xml" else "ONNX"
+    return FovealError(graph, f"is not a whole {kind} model", "Copy the model's folder again")
+
+
+class Runner(Protocol):
+    """What a file in `engines` provides, under this name."""
+
+    streams: int
+    precision: str
+
+    def __call__(self, tensors: Tensors) -> Tensors: ...
 
 
 class Engine:
-    """A compiled graph, which any number of threads may call.
+    """A compiled graph, which any number of threads may call. `streams` calls at once keep it busy.
 
     With `exact`, it computes in float32, as box corners need; otherwise in bfloat16 where that is
     native. With `many`, each core takes a call of its own, which serves a queue best; otherwise all
-    cores share each call, which answers soonest.
+    cores share each call, which answers soonest. A `lasting` graph is one that will be run often, and
+    again by other processes: it is worth compiling for its very input, and keeping compiled on disk.
     """
 
-    def __init__(self, graph: Path, *, exact: bool, many: bool = False) -> None:
-        settings = {
-            "PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY",
-            "INFERENCE_PRECISION_HINT": "bf16" if not exact and processor().has_bfloat16 else "f32",
-            "ENABLE_CPU_PINNING": "NO",
-        }
-        core = openvino.Core()
-        try:
-            network = core.read_model(graph)
-        except RuntimeError as error:
-            raise FovealError(graph, "is not a whole ONNX model", "Copy the model's folder again") from error
-        self._compiled = core.compile_model(network, "CPU", settings)
-        self._inputs = [port.any_name for port in self._compiled.inputs]
-        # An output also inherits the name of any step before it that compiles to nothing.
-        self._outputs = [port.names for port in self._compiled.outputs]
-        self._local = threading.local()
-        self.streams = int(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
+    def __init__(
+        self, graph: Path, *, exact: bool, many: bool = False, lasting: bool = False, name: str | None = None
+    ) -> None:
+        self.name = choose_engine(graph, name)
+        runner = import_module(f"foveal.runtime.engines.{self.name}").Runner
+        self._runner: Runner = runner(graph, exact=exact, many=many, lasting=lasting)
+        self.streams, self.precision = self._runner.streams, self._runner.precision
 
     def __call__(self, tensors: Tensors) -> Tensors:
         """The graph's outputs by name. Of `tensors`, it takes those that it has an input for."""
-        if not hasattr(self._local, "request"):
-            self._local.request = self._compiled.create_infer_request()
-        outputs = self._local.request.infer([tensors[name] for name in self._inputs], share_inputs=True)
-        return {name: outputs[place] for place, names in enumerate(self._outputs) for name in names}
+        return self._runner(tensors)

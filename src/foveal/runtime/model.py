@@ -1,10 +1,11 @@
 """A saved model, ready to run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
 
 import numpy as np
 
@@ -14,11 +15,15 @@ from foveal.core.masks import Segmentation
 from foveal.core.parallel import map_ahead
 from foveal.core.pictures import Picture, Size
 from foveal.core.results import Classification, Detections, Localization
+from foveal.runtime.addresses import Address, is_moving
 from foveal.runtime.card import Card
 from foveal.runtime.engine import Engine, Tensors, joined
 from foveal.runtime.frames import Source
 from foveal.runtime.preprocessing import Frame
 from foveal.runtime.tasks import TASKS
+
+if TYPE_CHECKING:
+    from foveal.runtime.video import Frames, Shot
 
 Found = TypeVar("Found")
 
@@ -27,9 +32,13 @@ Found = TypeVar("Found")
 class Prediction(Generic[Found]):
     """What a model looked at (of a mesh, the first view), where that came from, and what it found."""
 
-    source: Path
+    source: Path | str
+    """A picture's path, or the name of a video, camera or stream."""
     seen: Frame
     found: Found
+    frame: int = 0
+    time_s: float | None = None
+    """Where in a video it is. A picture has none."""
 
     @property
     def picture(self) -> Picture:
@@ -45,11 +54,11 @@ def as_shown(frame: Frame) -> Picture:
 class Model(Generic[Found]):
     """Call it on one picture for the soonest answer; `predict` works through many files quickest."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, engine: str | None = None) -> None:
         self.folder, self.card = folder, Card.read(folder)
         if self.card.task not in TASKS:
             raise FovealError(folder, f"is a model for the unknown task {self.card.task}", "Upgrade Foveal")
-        self._task = TASKS[self.card.task]
+        self._task, self._engine = TASKS[self.card.task], engine
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -60,30 +69,79 @@ class Model(Generic[Found]):
         """The lowest score reported, unless a call gives another."""
         return self.card.threshold
 
+    @cached_property
+    def engines(self) -> list[Engine]:
+        """One for each graph, with every core on each call."""
+        return self._compile(many=False)
+
     def __call__(self, picture: Source, *, threshold: float | None = None) -> Found:
         """Look at a file, a PIL image or an array: RGB bytes, or for a model of depth, metres."""
-        return self._run(self._engines_for_one, self._task.open(picture, self.card.preprocessing), threshold)
+        return self.through(self.engines, self._task.open(picture, self.card.preprocessing), threshold)
 
     def predict(
-        self, paths: Iterable[str | Path], *, threshold: float | None = None
+        self, sources: Address | Iterable[Address], *, threshold: float | None = None
     ) -> Iterator[Prediction[Found] | Unreadable]:
-        """Look at many files, in order. One that can't be read gives its error in place of a result."""
-        engines = self._engines_for_many
+        """Look at picture files, and at each frame of videos, cameras and streams, in order.
 
-        def look(path: Path) -> Prediction[Found] | Unreadable:
+        A picture that can't be read gives its error in place of a result. A video's follows its results.
+        """
+        sources = [sources] if isinstance(sources, str | int | Path) else sources
+        is_lone = isinstance(sources, Sized) and len(sources) == 1
+
+        def look(path: Path, engines: Sequence[Engine]) -> Prediction[Found] | Unreadable:
             try:
                 frames = self._task.open(path, self.card.preprocessing)
             except Unreadable as fault:
                 return fault
-            return Prediction(path, frames[0], self._run(engines, frames, threshold))
+            return Prediction(path, frames[0], self.through(engines, frames, threshold))
 
-        return map_ahead(look, map(Path, paths), engines[0].streams)
+        for moving, group in groupby(sources, is_moving):
+            if moving:
+                for source in group:
+                    yield from self._predict_moving(source, threshold)
+            else:
+                engines = self.engines if is_lone else self._engines_for_many
+                paths = (Path(str(source)) for source in group)
+                yield from map_ahead(partial(look, engines=engines), paths, engines[0].streams)
+
+    def watch(self, frames: "Frames", *, threshold: float | None = None) -> Iterator[Prediction[Found]]:
+        """Look at the frames of an open source: at the newest of a live one, and at all of any other."""
+        if self.card.sense == "depth":
+            cause = "is colour video, but the model learnt from depth"
+            raise Unreadable(frames.name, cause, "Give 16-bit depth pictures or meshes")
+        engines = self.engines if frames.live else self._engines_for_many
+
+        def look(shot: "Shot") -> Prediction[Found]:
+            found = self.through(engines, [shot.picture], threshold)
+            return Prediction(frames.name, shot.picture, found, shot.number, shot.time_s)
+
+        if frames.live:
+            yield from map(look, frames)
+            return
+        faults: list[FovealError] = []
+
+        def until_a_fault() -> Iterator["Shot"]:
+            try:
+                yield from frames
+            except FovealError as fault:  # it waits for the frames that are still in hand
+                faults.append(fault)
+
+        yield from map_ahead(look, until_a_fault(), engines[0].streams)
+        if faults:
+            raise faults[0]
 
     def draw(self, picture: Frame, found: Found) -> Picture:
         """A copy of `picture` with what was found in it drawn."""
         return self._task.draw(as_shown(picture), found, self.classes)
 
-    def _run(self, engines: Sequence[Engine], frames: Sequence[Frame], threshold: float | None) -> Found:
+    def through(
+        self,
+        engines: Sequence[Callable[[Tensors], Tensors]],
+        frames: Sequence[Frame],
+        threshold: float | None,
+    ) -> Found:
+        """The result for one picture, or for the views of one mesh."""
+
         def through_graphs(frame: Frame) -> Tensors:
             tensors = dict(self.card.preprocessing.tensors(frame))
             for engine in engines:
@@ -94,31 +152,50 @@ class Model(Generic[Found]):
         threshold = self.threshold if threshold is None else threshold
         return cast(Found, self._task.decode(outputs, self.card, Size.of(frames[0]), threshold))
 
-    @cached_property
-    def _engines_for_one(self) -> list[Engine]:
-        return self._compile(many=False)
+    def _predict_moving(
+        self, source: Address, threshold: float | None
+    ) -> Iterator[Prediction[Found] | Unreadable]:
+        from foveal.runtime.video import open_frames  # FFmpeg takes a while to load
+
+        try:
+            with open_frames(source) as frames:
+                yield from self.watch(frames, threshold=threshold)
+        except Unreadable as fault:
+            yield fault
 
     @cached_property
     def _engines_for_many(self) -> list[Engine]:
         return self._compile(many=True)
 
     def _compile(self, *, many: bool) -> list[Engine]:
-        return [Engine(self.folder / graph.file, exact=graph.exact, many=many) for graph in self.card.graphs]
+        return [
+            Engine(self.folder / graph.file, exact=graph.exact, many=many, lasting=True, name=self._engine)
+            for graph in self.card.graphs
+        ]
 
 
 @overload
-def load(folder: str | Path, task: Literal["classify"]) -> Model[Classification]: ...
+def load(
+    folder: str | Path, task: Literal["classify"], *, engine: str | None = None
+) -> Model[Classification]: ...
 @overload
-def load(folder: str | Path, task: Literal["localize"]) -> Model[Localization]: ...
+def load(
+    folder: str | Path, task: Literal["localize"], *, engine: str | None = None
+) -> Model[Localization]: ...
 @overload
-def load(folder: str | Path, task: Literal["detect"]) -> Model[Detections]: ...
+def load(folder: str | Path, task: Literal["detect"], *, engine: str | None = None) -> Model[Detections]: ...
 @overload
-def load(folder: str | Path, task: Literal["segment"]) -> Model[Segmentation]: ...
+def load(
+    folder: str | Path, task: Literal["segment"], *, engine: str | None = None
+) -> Model[Segmentation]: ...
 @overload
-def load(folder: str | Path, task: str | None = None) -> Model[Any]: ...
-def load(folder: str | Path, task: str | None = None) -> Model[Any]:
-    """Open the model in a run's folder. Naming its `task` checks it, and gives its results their type."""
-    model: Model[Any] = Model(Path(folder))
+def load(folder: str | Path, task: str | None = None, *, engine: str | None = None) -> Model[Any]: ...
+def load(folder: str | Path, task: str | None = None, *, engine: str | None = None) -> Model[Any]:
+    """Open the model in a run's or an export's folder, on the fastest engine present unless one is named.
+
+    Naming its `task` checks it, and gives its results their type.
+    """
+    model: Model[Any] = Model(Path(folder), engine)
     if task not in (None, model.card.task):
         raise FovealError(folder, f"is a model for the {model.card.task} task", f"Give one for {task}")
     return model

@@ -26,6 +26,8 @@ class Preprocessing:
     """Stretch to that very square instead."""
     depth: DepthEncoding | None = None
     """For a model that takes depth, which is always fitted to the square."""
+    halving: bool = False
+    """Shrink by `resize_by_halves`, for a network so quick that the time to resize matters."""
 
     def scale(self, picture: Size) -> float:
         """Input pixels to one of the picture's, before rounding."""
@@ -38,7 +40,7 @@ class Preprocessing:
         return Size(*(max(1, round(side * steps)) * self.multiple_px for side in picture))
 
     def __call__(self, picture: Picture) -> Picture:
-        return resize(picture, self.input_size(Size.of(picture)))
+        return (resize_by_halves if self.halving else resize)(picture, self.input_size(Size.of(picture)))
 
     def tensors(self, frame: Frame) -> Tensors:
         """The first graph's inputs, as a batch of one."""
@@ -52,3 +54,11 @@ def resize(picture: NDArray[Value], size: Size) -> NDArray[Value]:
     """Average when shrinking, so that small objects don't alias away; interpolate when enlarging."""
     method = cv2.INTER_AREA if size.width < picture.shape[1] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(picture, size, interpolation=method), picture.dtype)
+
+
+def resize_by_halves(picture: NDArray[Value], size: Size) -> NDArray[Value]:
+    """Several times quicker than `resize`. No step shrinks by more than half, so every pixel still counts."""
+    while (own := Size.of(picture)) != size:
+        step = [max(wanted, (side + 1) // 2) for wanted, side in zip(size, own, strict=True)]
+        picture = np.asarray(cv2.resize(picture, step), picture.dtype)
+    return picture

@@ -1,7 +1,9 @@
-"""What `predict --out` writes: a drawing of each picture, and whatever else the model's task gives."""
+"""What `predict --out` writes: a drawing of each picture or video, and whatever else the task gives."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,14 +23,34 @@ _LIST_NAME = "classes.txt"
 _CLASSES_KEY = "Foveal classes"
 
 
-def savers(model: Model[Any], pictures: dict[Path, Path], sources: Sequence[Path], out: Path) -> list[Saver]:
-    """Each writes a file for a prediction on one of `find_pictures`. Nothing is written until then."""
-    drawings = drawing_paths(pictures, sources, out)
+def savers(model: Model[Any], pictures: dict[Path, Path], out: Path) -> list[Saver]:
+    """Each writes a file for a prediction on one of `pictures`. Nothing is written until then."""
+    drawings = drawing_paths(pictures, out)
 
     def save_drawing(prediction: Prediction[Any]) -> None:
-        write_picture(drawings[prediction.source], model.draw(prediction.picture, prediction.found))
+        write_picture(drawings[Path(prediction.source)], model.draw(prediction.picture, prediction.found))
 
     return [save_drawing, *(make(model.classes, drawings, out) for make in _FURTHER.get(model.card.task, ()))]
+
+
+@contextmanager
+def video_saver(model: Model[Any], path: Path, fps: float) -> Iterator[Saver]:
+    """It draws and encodes each frame in a thread of its own, while the model looks at the next."""
+    from foveal.runtime.video import VideoWriter
+
+    def write(prediction: Prediction[Any]) -> None:
+        writer.write(model.draw(prediction.picture, prediction.found), prediction.time_s)
+
+    with VideoWriter(path, fps) as writer, ThreadPoolExecutor(1) as thread:
+        last = thread.submit(lambda: None)
+
+        def save(prediction: Prediction[Any]) -> None:
+            nonlocal last
+            last.result()
+            last = thread.submit(write, prediction)
+
+        yield save
+        last.result()
 
 
 def _mask_saver(classes: Sequence[str], drawings: dict[Path, Path], out: Path) -> Saver:
@@ -56,7 +78,7 @@ def _mask_saver(classes: Sequence[str], drawings: dict[Path, Path], out: Path) -
     paths = distinct_paths(wanted, lambda path: not path.is_dir())
 
     def save_mask(prediction: Prediction[Segmentation]) -> None:
-        _write_mask(paths[prediction.source], prediction.found)
+        _write_mask(paths[Path(prediction.source)], prediction.found)
         if not (folder / _LIST_NAME).exists():
             with replacing(folder / _LIST_NAME) as draft:
                 draft.write_bytes(listing)

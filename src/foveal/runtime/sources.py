@@ -1,4 +1,4 @@
-"""The pictures that a user points at, and where the drawing of each goes."""
+"""The pictures and videos that a user points at, and where the drawing of each goes."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -8,34 +8,59 @@ from foveal.core.errors import FovealError
 from foveal.core.files import is_within, walk
 from foveal.core.pictures import is_picture, is_replaceable
 from foveal.render.formats import is_mesh
+from foveal.runtime.addresses import Address, camera_index, is_video, public_name, scheme_of
 
 
-def find_pictures(sources: Sequence[Path], *, meshes: bool = False) -> dict[Path, Path]:
-    """Each picture, once, with its path within the folder given, or its name if it was given itself."""
-    pictures = {}
+def find_sources(sources: Sequence[Address], *, meshes: bool = False) -> dict[Address, Path]:
+    """Each picture, video, camera and stream, once, with the name that its drawing takes.
+
+    That is its path within the folder given, or its own name. A folder gives its pictures or, with none,
+    its videos.
+    """
+    found: dict[Address, Path] = {}
     for source in sources:
-        if source.is_file():
-            pictures[source] = Path(source.name)
-        elif not source.is_dir():
-            raise FovealError(source, "no such file or folder", "Give a picture or a folder of pictures")
-        elif inside := [path for path in walk(source) if is_picture(path) or (meshes and is_mesh(path))]:
-            pictures |= {path: path.relative_to(source) for path in inside}
+        if scheme_of(source) or camera_index(source) is not None:
+            found[source] = Path("stream" if scheme_of(source) else f"camera-{camera_index(source)}")
+        elif (path := Path(str(source))).is_file():
+            found[path] = Path(path.name)
+        elif not path.is_dir():
+            remedy = "Give a picture, a video, a folder, a camera's number or a stream's URL"
+            raise FovealError(public_name(source), "no such file or folder", remedy)
         else:
-            raise FovealError(source, "holds no pictures", "Give a folder of JPEG, PNG or similar files")
-    return pictures
+            files = list(walk(path))
+            stills = [file for file in files if is_picture(file) or (meshes and is_mesh(file))]
+            if not (inside := stills or list(filter(is_video, files))):
+                raise FovealError(path, "holds no pictures", "Give a folder of JPEG, PNG or similar files")
+            found |= {file: file.relative_to(path) for file in inside}
+    return found
 
 
-def drawing_paths(pictures: dict[Path, Path], sources: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """A file under `out` for each of `find_pictures`: never the same for two, and never a user's own."""
-    for source in sources:
+def require_apart(out: Path, sources: Sequence[Path]) -> None:
+    for source in filter(Path.exists, sources):
         if is_within(out, source) or (source.is_file() and out.resolve() == source.parent.resolve()):
             cause = f"is among the pictures, with {source}, where Foveal writes nothing"
             raise FovealError(out, cause, "Give another folder with --out")
+
+
+def drawing_paths(pictures: dict[Path, Path], out: Path) -> dict[Path, Path]:
+    """A file under `out` for each picture found: never the same for two, and never a user's own."""
     wanted = {
         picture: out / (name if name.suffix.lower() in {".jpg", ".jpeg", ".png"} else f"{name}.jpg")
         for picture, name in pictures.items()
     }
     return distinct_paths(wanted, is_replaceable)
+
+
+def video_paths(moving: dict[Address, Path], out: Path) -> dict[Address, Path]:
+    """The same for the others. What a camera or a stream showed can't be had again, so is never replaced."""
+    from foveal.runtime.video.writer import is_replaceable_video
+
+    files = {key: out / name.with_suffix(".mp4") for key, name in moving.items() if isinstance(key, Path)}
+    paths: dict[Address, Path] = dict(distinct_paths(files, is_replaceable_video).items())
+    for source in (source for source in moving if source not in files):
+        candidates = numbered(out / moving[source].with_suffix(".mp4"))
+        paths[source] = next(path for path in candidates if not path.exists() and path not in paths.values())
+    return paths
 
 
 def distinct_paths(wanted: dict[Path, Path], is_free: Callable[[Path], bool]) -> dict[Path, Path]:

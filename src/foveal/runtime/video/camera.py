@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import Unreadable
 from foveal.core.pictures import Picture
 from foveal.runtime.video.live import newest
 from foveal.runtime.video.shots import Frames, believable
@@ -22,7 +22,7 @@ def open_camera(index: int, name: str, patience_s: float) -> Iterator[Frames]:
     cv2.utils.logging.setLogLevel(level)
     if not capture.isOpened():
         remedy = "Check that it is plugged in, that no other program has it, and that you may use it"
-        raise FovealError(name, "can't be opened", remedy)
+        raise Unreadable(name, "can't be opened", remedy)
 
     def feed() -> Generator[MatLike]:
         try:

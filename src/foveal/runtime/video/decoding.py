@@ -13,7 +13,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from foveal.core.errors import FovealError, Unreadable
+from foveal.core.errors import Unreadable
 from foveal.core.pictures import Picture
 from foveal.runtime.addresses import scheme_of
 from foveal.runtime.video.live import RECONNECT, newest
@@ -52,7 +52,7 @@ def open_file(path: Path) -> Iterator[Frames]:
 def open_url(url: str, name: str, patience_s: float) -> Iterator[Frames]:
     """FFmpeg's errors quote the URL, password and all, so none is kept as a cause."""
     if (scheme := scheme_of(url)) not in _PROTOCOLS:
-        raise FovealError(name, "is not a kind of stream that Foveal reads", f"Use {', '.join(_PROTOCOLS)}")
+        raise Unreadable(name, "is not a kind of stream that Foveal reads", f"Use {', '.join(_PROTOCOLS)}")
     options = {
         "protocol_whitelist": _PROTOCOLS[scheme],
         "format_whitelist": f"{_CONTAINERS},hls,rtsp",
@@ -68,7 +68,7 @@ def open_url(url: str, name: str, patience_s: float) -> Iterator[Frames]:
         )
     except av.FFmpegError as error:
         reason = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
-        raise FovealError(name, f"can't be opened ({reason})", "Check its address and password") from None
+        raise Unreadable(name, f"can't be opened ({reason})", "Check its address and password") from None
     if (
         scheme.startswith("http")
         and container.duration
@@ -98,7 +98,7 @@ def _feed(container: InputContainer, stream: av.VideoStream, name: str) -> Gener
             for packet in container.demux(stream):
                 yield from _decoded(stream, packet) or ()
         except av.FFmpegError as error:
-            raise FovealError(name, f"stopped sending frames ({error.strerror})", RECONNECT) from None
+            raise Unreadable(name, f"stopped sending frames ({error.strerror})", RECONNECT) from None
 
 
 def _recording(container: InputContainer, name: str) -> Frames:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import Unreadable
 from foveal.core.pictures import Picture
 from foveal.runtime.video.shots import Shot
 
@@ -56,7 +56,7 @@ class _Latest(Generic[Raw]):
         self._end: Exception | None = None
 
     def drain(self, feed: Generator[Raw]) -> None:
-        end: Exception = FovealError(self._name, "stopped sending frames", RECONNECT)
+        end: Exception = Unreadable(self._name, "stopped sending frames", RECONNECT)
         try:
             with closing(feed):
                 for number, raw in enumerate(feed):
@@ -76,5 +76,5 @@ class _Latest(Generic[Raw]):
             self._changed.wait_for(lambda: self._arrival or self._end, patience_s)
             arrival, self._arrival = self._arrival, None
         if arrival is None:
-            raise self._end or FovealError(self._name, f"sent no frame for {patience_s:g} s", RECONNECT)
+            raise self._end or Unreadable(self._name, f"sent no frame for {patience_s:g} s", RECONNECT)
         return arrival

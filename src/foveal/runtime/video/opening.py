@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from foveal.core.errors import FovealError
+from foveal.core.errors import Unreadable
 from foveal.core.files import is_clutter
 from foveal.core.pictures import is_picture, read_picture
 from foveal.runtime.addresses import Address, camera_index, public_name, scheme_of
@@ -19,7 +19,7 @@ from foveal.runtime.video.shots import USUAL_FPS, Frames, Shot
 def open_frames(source: Address, *, patience_s: float = 5.0) -> Iterator[Frames]:
     """Open a video file, a folder of frames, a camera's index or a stream's URL.
 
-    A live source that ends, or is silent for `patience_s`, raises a `FovealError`. So does a damaged
+    A live source that ends, or is silent for `patience_s`, raises `Unreadable`. So does a damaged
     video, once it has given every frame that it can.
     """
     name = public_name(source)
@@ -33,7 +33,7 @@ def open_frames(source: Address, *, patience_s: float = 5.0) -> Iterator[Frames]
         opened = open_file(path)
     else:
         remedy = "Give a video, a folder of frames, a camera's number or a stream's URL"
-        raise FovealError(name, "no such file or folder", remedy)
+        raise Unreadable(name, "no such file or folder", remedy)
     with opened as frames, closing(frames.shots):
         yield frames
 
@@ -42,7 +42,7 @@ def open_frames(source: Address, *, patience_s: float = 5.0) -> Iterator[Frames]
 def _open_folder(folder: Path) -> Iterator[Frames]:
     paths = [path for path in folder.iterdir() if is_picture(path) and not is_clutter(path.name)]
     if not paths:
-        raise FovealError(folder, "holds no pictures", "Give the folder that the frames are directly in")
+        raise Unreadable(folder, "holds no pictures", "Give the folder that the frames are directly in")
     shots = (
         Shot(number, number / USUAL_FPS, time.monotonic(), read_picture(path))
         for number, path in enumerate(sorted(paths, key=_natural))

@@ -1,0 +1,1 @@
+"""A file for each library that runs graphs, with a `Runner`, and the cache of what they compile."""

@@ -1,0 +1,49 @@
+"""Compiled graphs on disk. One that is damaged, or that can't be read or written, is simply absent.
+
+OpenVINO has a cache of its own, but it grows without limit.
+"""
+
+import hashlib
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.core.files import cache_folder, replacing
+
+DISK_BYTES = 500 << 20
+_FORMAT_VERSION = 1  # a checksum, then the content
+_CHECKSUM_BYTES = 4
+
+
+def recall(key: str) -> bytes | None:
+    try:
+        with _path(key).open("rb") as file:
+            checksum, content = file.read(_CHECKSUM_BYTES), file.read()
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(_path(key))
+    # An engine would run damaged weights as they are.
+    return content if checksum == _checksum(content) else None
+
+
+def keep(key: str, content: bytes) -> None:
+    """Make room by removing those used longest ago."""
+    path, room = _path(key), DISK_BYTES - len(content)
+    with suppress(OSError, FovealError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for other in sorted(path.parent.iterdir(), key=lambda other: -other.stat().st_mtime):
+            if (room := room - other.stat().st_size) < 0:
+                other.unlink()
+        with replacing(path) as draft:
+            draft.write_bytes(_checksum(content) + content)
+
+
+def _path(key: str) -> Path:
+    return cache_folder() / "compiled" / hashlib.sha256(f"{_FORMAT_VERSION} {key}".encode()).hexdigest()[:32]
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
