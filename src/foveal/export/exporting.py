@@ -1,0 +1,161 @@
+"""`export_model`: a saved model in another format or precision, shipped only once it has been scored."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from foveal.core.console import stderr
+from foveal.core.errors import FovealError, Unreadable
+from foveal.core.extras import require_extra
+from foveal.core.files import is_within, writing
+from foveal.data import Sample
+from foveal.export.origin import RECORD_NAME, find_origin
+from foveal.export.scoring import Metrics, score, spread, worst_score
+from foveal.export.targets import TARGETS
+from foveal.runtime.engine import Tensors, choose_engine, is_int8
+from foveal.runtime.model import Model, load
+from foveal.runtime.tasks import TASKS
+
+MOST_LOSS = 0.01
+FORMAT_VERSION = 1
+_MOST_VALIDATED = 500
+_MOST_CALIBRATED = 64
+_FLOAT_BLOCKS = (1, 2, 4, 6)  # how many stay in float at each further try. With more, int8 gains little.
+_CARRIED = ("seen.txt", "shapes.txt")  # by which `eval` knows what the model learnt from
+
+
+@dataclass(frozen=True)
+class Export:
+    """A finished export. `metrics` are its worst on any engine present, on `images` of validation."""
+
+    path: Path
+    format: str
+    precision: str
+    images: int
+    metrics: Metrics
+    source_metrics: Metrics
+    float_layers: tuple[str, ...]
+    """Those that int8 harmed too much."""
+
+
+def export_model(
+    model: str | Path,
+    out: str | Path,
+    *,
+    to: str = "onnx",
+    int8: bool = False,
+    data: str | Path | None = None,
+    val: str | Path | None = None,
+    quiet: bool = False,
+) -> Export:
+    """Write `model` to the new folder `out`. `data` and `val` are needed only if training's have moved."""
+    source, out, say = load(model), Path(out), stderr(quiet=quiet).print
+    # The first graph does nearly all the work. A head after it stays in float.
+    graph = source.folder / source.card.graphs[0].file
+    quantizing = int8 and not is_int8(graph)
+    _require_possible(graph, to, quantizing)
+    origin = find_origin(source.folder, source.card, data, val)
+    validation = spread(origin.split.val, _MOST_VALIDATED)
+    with _new_folder(out, origin.split.roots) as draft, TemporaryDirectory() as scratch:
+        say(f"Scoring {source.folder} on {len(validation)} pictures, from {origin.split.source}")
+        before, images = score(source, validation)
+        tries = _int8_tries(source, origin.split.train, Path(scratch), say) if quantizing else [(graph, [])]
+        for first, float_layers in tries:  # noqa: B007
+            _write(source, first, to, draft)
+            after = worst_score(draft, validation, say)
+            name = max(before, key=lambda name: before[name] - after[name])
+            change = f"{name} falls from {before[name]:.3f} to {after[name]:.3f}"
+            if before[name] - after[name] <= MOST_LOSS:
+                break
+            # Unchanged weights differ only by an engine's rounding, which few pictures can magnify.
+            say(f"In int8, {change}" if quantizing else f"warning: on another engine, {change}")
+        else:
+            if quantizing:
+                cause = f"loses more than {MOST_LOSS} in int8, even with its most sensitive layers in float"
+                raise FovealError(source.folder, f"{cause}: {change}", "Export it without --int8")
+        precision = "int8" if is_int8(first) else "float32"
+        export = Export(out, to, precision, images, after, before, tuple(float_layers))
+        record = {"format_version": FORMAT_VERSION, **asdict(export), **origin.summary()}
+        (draft / RECORD_NAME).write_text(json.dumps(record, indent=2, default=str))
+    return export
+
+
+def _require_possible(graph: Path, to: str, quantizing: bool) -> None:
+    if to not in TARGETS:
+        raise FovealError(to, "is not a format to export to", f"Choose from {', '.join(TARGETS)}")
+    if graph.suffix != ".onnx" and (quantizing or to == "onnx"):
+        cause = "is in OpenVINO's format, which can't be quantised or turned back into ONNX"
+        raise FovealError(graph.parent, cause, "Export the run that it came from")
+    if to == "openvino":
+        choose_engine(graph, "openvino")
+    if quantizing:
+        require_extra("train", ["onnx"], "quantising")
+
+
+@contextmanager
+def _new_folder(out: Path, data_roots: Sequence[Path]) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `out` only if all goes well."""
+    if any(is_within(out, root) for root in data_roots):
+        raise FovealError(out, "lies inside the data, where Foveal writes nothing", "Give another with --out")
+    with writing(out):
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise FovealError(
+                out, "exists already, and an export never overwrites", "Give a new one with --out"
+            )
+        home = next(folder for folder in (out, *out.resolve().parents) if folder.exists())
+        with TemporaryDirectory(prefix=".export-", dir=home) as draft:
+            yield Path(draft)
+            out.mkdir(parents=True, exist_ok=True)
+            for file in Path(draft).iterdir():
+                file.replace(out / file.name)
+
+
+def _int8_tries(
+    source: Model[Any], training: Sequence[Sample], scratch: Path, say: Callable[[str], None]
+) -> Iterator[tuple[Path, list[str]]]:
+    """The first graph with ever more of it left in float, each time with the names of those layers."""
+    from foveal.export.quantizing import Quantizer, layers_in
+
+    name = source.card.graphs[0].file
+    if not (inputs := list(_inputs(source, spread(training, _MOST_CALIBRATED)))):
+        raise FovealError(training[0].path, "can't be read, nor can the others", "Run `foveal check`")
+    say(f"Calibrating int8 on {len(inputs)} training pictures")
+    quantizer = Quantizer(source.folder / name, inputs, scratch)
+    if not quantizer.blocks:
+        raise FovealError(source.folder, "has no layer that int8 can speed up", "Export it without --int8")
+    (path := scratch / "int8" / name).parent.mkdir()
+    quantizer.write(quantizer.blocks, path)
+    yield path, []
+    say("Finding the sensitive layers")
+    ranked = quantizer.by_harm()
+    for count in (count for count in _FLOAT_BLOCKS if count < len(ranked)):
+        say(f"Keeping {len(layers_in(ranked[:count]))} of {len(layers_in(ranked))} layers in float")
+        quantizer.write(ranked[count:], path)
+        yield path, layers_in(ranked[:count])
+
+
+def _inputs(model: Model[Any], samples: Sequence[Sample]) -> Iterator[Tensors]:
+    preprocessing = model.card.preprocessing
+    for number, sample in enumerate(samples):
+        try:
+            views = TASKS[model.card.task].open(sample.path, preprocessing)
+        except Unreadable:
+            continue
+        yield preprocessing.tensors(views[number % len(views)])
+
+
+def _write(source: Model[Any], first: Path, to: str, folder: Path) -> None:
+    paths = [first, *(source.folder / graph.file for graph in source.card.graphs[1:])]
+    graphs = [
+        replace(graph, file=TARGETS[to](path, folder))
+        for graph, path in zip(source.card.graphs, paths, strict=True)
+    ]
+    replace(source.card, graphs=tuple(graphs)).write(folder)
+    for name in _CARRIED:
+        if (source.folder / name).is_file():
+            shutil.copyfile(source.folder / name, folder / name)
