@@ -7,7 +7,7 @@ from foveal.core.masks import Segmentation
 from foveal.core.pictures import Size
 from foveal.data import Sample, TrainingSplit
 from foveal.training.clock import Clock
-from foveal.training.lesson import Job
+from foveal.training.job import Job
 from foveal.training.machine import start_accelerator
 from foveal.training.progress import Display
 from foveal.training.settings import Settings
@@ -37,4 +37,4 @@ def job_for(samples, **options):
     settings = Settings(**options)
     clock = Clock(settings.seconds, "Start")
     split = TrainingSplit(tuple(samples), tuple(samples[:2]), "some", (), ())
-    return Job(settings, CLASSES, split, start_accelerator(), clock, Display(clock, quiet=True))
+    return Job(settings, "segment", CLASSES, split, start_accelerator(), clock, Display(clock, quiet=True))

@@ -11,6 +11,7 @@ from foveal import sim
 from foveal.core.pictures import Size
 from foveal.models.dinov2 import DinoV2
 from foveal.training.backbone import Backbone, on_device, quantized
+from tests.painted import job_for
 
 PICTURE = sim.random_frame(1, Size(518, 154)).picture  # wide enough for two tiles
 
@@ -21,7 +22,7 @@ def cosine(a, b):
 
 @pytest.fixture(scope="module")
 def backbone(backbone_weights):
-    return Backbone(backbone_weights, torch.device("cpu"))
+    return Backbone.dinov2(job_for([]))
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,9 @@ def test_they_are_as_close_on_a_processor_with_only_avx2(backbone, float_feature
 
 
 def test_torch_on_any_device_gives_the_features_of_the_saved_graph(backbone, backbone_weights):
-    run = on_device(quantized(backbone_weights), torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+    run = on_device(
+        quantized(DinoV2(), backbone_weights), torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    )
     assert (
         cosine(run({"picture": PICTURE[None]})["features"], backbone.tensors(PICTURE)[1]["features"]) > 0.98
     )
@@ -56,7 +59,7 @@ def test_torch_on_any_device_gives_the_features_of_the_saved_graph(backbone, bac
 
 def test_features_are_computed_once_for_the_same_pixels_and_again_for_others(backbone, backbone_weights):
     key, tensors = backbone.tensors(PICTURE)
-    later = Backbone(backbone_weights, torch.device("cpu"))
+    later = Backbone.dinov2(job_for([]))
     np.testing.assert_array_equal(later.cache.get(later.key(PICTURE))["features"], tensors["features"])
     edited = PICTURE.copy()
     edited[100, 100, 2] ^= 1

@@ -1,7 +1,7 @@
 import pytest
 
 from foveal.training import machine
-from foveal.training.choice import choose_segmenter
+from foveal.training.choice import choose_by_detail
 from tests.painted import job_for, painted
 
 
@@ -11,7 +11,7 @@ def choose(tmp_path, monkeypatch):
 
     def choose(picture_px, object_px, pictures, minutes):
         sample = painted(tmp_path / "a.png", (picture_px, picture_px), blue=(0, 0, object_px, object_px))
-        return choose_segmenter(job_for([sample] * pictures, minutes=minutes))
+        return choose_by_detail(job_for([sample] * pictures, minutes=minutes))
 
     return choose
 

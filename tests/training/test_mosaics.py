@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.mosaics import mosaics, tiles
-from foveal.training.shelf import shelve
+from foveal.training.mosaics import mosaics, shelve, tiles
 from tests.painted import CLASSES, painted
 
 

@@ -5,13 +5,18 @@ from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.training.plan import make_plan
-from foveal.training.subjects import BoxSubjects
+from foveal.training.subjects import BoxSubjects, small_share
 
 
 def plan(object_px, pictures=300, left_s=600, rate=0.4, size=(1024, 768), **options):
     sample = Sample(Path("a.jpg"), Size(*size), Objects.of([[0, 0, object_px, object_px]], ["a"]))
     return make_plan(
-        [sample] * pictures, BoxSubjects(), 100, left_s=left_s, seconds_a_megapixel=rate, **options
+        [sample] * pictures,
+        small_share([sample], BoxSubjects()),
+        100,
+        left_s=left_s,
+        seconds_a_megapixel=rate,
+        **options,
     )
 
 

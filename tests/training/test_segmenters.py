@@ -19,11 +19,6 @@ OPTIONS = {
 
 
 @pytest.fixture(scope="module")
-def masks(tmp_path_factory):
-    return write_arrow_masks(tmp_path_factory.mktemp("data") / "masks", {"train": 32, "val": 6, "test": 12})
-
-
-@pytest.fixture(scope="module")
 def runs(masks, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     return {

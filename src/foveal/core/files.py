@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -63,6 +64,11 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def is_draft(path: Path) -> bool:
+    """Whether a file is one that `replacing` began, and that a kill left behind."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{32}(\.\w+)?", path.name))
 
 
 def is_within(path: Path, folder: Path) -> bool:

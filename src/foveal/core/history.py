@@ -1,6 +1,6 @@
 """The record of a training run: written by training, shown by the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,17 @@ class Milestone:
     epoch: float
     losses: dict[str, float]
     metrics: dict[str, float]
+    training_metrics: dict[str, float] = field(default_factory=dict)
+    """The same scores on training pictures, where checkpoints are kept."""
+
+
+@dataclass(frozen=True)
+class RangeTest:
+    """The smoothed loss at each of a series of rising learning rates, and the rate that it suggests."""
+
+    rates: list[float]
+    losses: list[float]
+    suggested: float
 
 
 @dataclass(frozen=True)

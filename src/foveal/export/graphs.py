@@ -13,8 +13,8 @@ _OPSET = 20  # the first with GELU as one operator, which engines fuse into the 
 
 
 def write_graph(network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], path: Path) -> None:
-    """Trace `network` on example `inputs`, each (1, height, width, channels), in the order it takes them."""
-    sizes = {name: {1: f"{name}_height", 2: f"{name}_width"} for name in inputs}
+    """Trace `network` on example `inputs`, a batch of one each, in the order it takes them."""
+    sizes = {name: {1: f"{name}_height", 2: f"{name}_width"} for name in inputs if inputs[name].ndim == 4}
     with replacing(path) as draft, warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
             network.eval(),

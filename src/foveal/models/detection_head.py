@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from foveal.models.cells import BoxReadout, Guesses, cell_boxes, cell_centres, lattice
 from foveal.models.dinov2 import CHANNELS, PATCH
-from foveal.models.layers import ConvUnit, Hourglass, as_maps
+from foveal.models.layers import ConvUnit, Hourglass, as_maps, take_rows
 
 _WIDTH = 96
 _HIDDEN = 192
@@ -41,35 +42,6 @@ class _Grid(NamedTuple):
 _GRIDS = (_Grid(_WIDTH, PATCH, 3, 0.6), _Grid(32, PATCH, 7, 1.4), _Grid(16, 4, 9, 1.25))
 
 
-class Guesses(NamedTuple):
-    """`boxes` (B, N, 4) in input pixels, and `logits` (B, N, classes)."""
-
-    boxes: Tensor
-    logits: Tensor
-
-
-class _Readout(nn.Module):
-    """Four box terms and class logits.
-
-    A mirrored view adds logits of its own. So mirrored views teach shape and place, and yet never teach
-    that a left arrow is a right one: classes need not be symmetric, and nobody has to say which are.
-    """
-
-    def __init__(self, inputs: int, classes: int, prior_logit: float) -> None:
-        super().__init__()
-        self.linear = nn.Linear(inputs, 4 + 2 * classes)
-        self.parts, self.prior_logit = [4, classes, classes], prior_logit
-        nn.init.normal_(self.linear.weight, std=0.003)
-        nn.init.zeros_(self.linear.bias)
-
-    def forward(self, hidden: Tensor, mirrored: Tensor | None) -> tuple[Tensor, Tensor]:
-        """(B, N, inputs), (B,) -> (B, N, 4), (B, N, classes)."""
-        terms, logits, mirror_logits = self.linear(hidden).float().split(self.parts, dim=2)
-        if mirrored is not None:
-            logits = logits + mirror_logits * mirrored[:, None, None]
-        return terms, logits + self.prior_logit
-
-
 class DetectionHead(nn.Module):
     """`candidates` is how many proposals get the second look, which bounds the objects in a picture."""
 
@@ -82,14 +54,11 @@ class DetectionHead(nn.Module):
         self.edges = nn.Sequential(
             ConvUnit(3, edges.channels, edges.stride, edges.stride), ConvUnit(edges.channels, edges.channels)
         )
-        self.proposal = _Readout(_WIDTH, classes, prior_logit=-5)
+        self.proposal = BoxReadout(_WIDTH, classes, prior_logit=-5)
         sampled = sum(grid.channels * grid.points**2 for grid in _GRIDS)
         self.look = nn.Sequential(nn.Linear(sampled, _HIDDEN), nn.LayerNorm(_HIDDEN), nn.ReLU())
         self.think = nn.Sequential(nn.Linear(_HIDDEN, _HIDDEN), nn.ReLU())
-        self.correction = _Readout(_HIDDEN, classes, prior_logit=-3)
-
-    def readouts(self) -> list[nn.Module]:
-        return [self.proposal, self.correction]
+        self.correction = BoxReadout(_HIDDEN, classes, prior_logit=-3)
 
     def forward(self, features: Tensor, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """The backbone's output and input -> boxes (B, N, 4) in fractions of it, scores (B, N, classes)."""
@@ -112,12 +81,9 @@ class DetectionHead(nn.Module):
         return Maps(meaning.float(), self.outline(meaning).float(), edges.float())
 
     def propose(self, maps: Maps, mirrored: Tensor | None = None) -> Guesses:
-        """A box from each patch, as the distances from its centre to the four sides."""
+        """A box from each patch."""
         terms, logits = self.proposal(maps.meaning.flatten(2).transpose(1, 2), mirrored)
-        # Distances span a pixel to the whole frame, and reach below 0 for a box between two centres.
-        distances = (2.5 * terms.clamp(max=6).exp() - 0.5) * PATCH
-        centres = patch_centres(maps)
-        return Guesses(torch.cat([centres - distances[..., :2], centres + distances[..., 2:]], 2), logits)
+        return Guesses(cell_boxes(terms, cell_centres(maps.meaning, PATCH), PATCH), logits)
 
     def correct(self, maps: Maps, boxes: Tensor, mirrored: Tensor | None = None) -> Guesses:
         """Look at `boxes` (B, N, 4): move each side by a share of the box, and judge the result."""
@@ -125,7 +91,7 @@ class DetectionHead(nn.Module):
         samples = []
         for source, grid in zip(maps, _GRIDS, strict=True):
             steps = torch.linspace(-grid.extent / 2, grid.extent / 2, grid.points, device=boxes.device)
-            points = centres[:, :, None] + _lattice(steps, steps) * sides[:, :, None]
+            points = centres[:, :, None] + lattice(steps, steps) * sides[:, :, None]
             sampled = F.grid_sample(
                 source, 2 * _in_fractions(points, source, grid.stride) - 1, align_corners=False
             )
@@ -133,12 +99,6 @@ class DetectionHead(nn.Module):
         hidden = self.look(torch.cat(samples, 2))
         terms, logits = self.correction(hidden + self.think(hidden), mirrored)
         return Guesses(boxes + 0.1 * terms * torch.cat([sides, sides], 2), logits)
-
-
-def patch_centres(maps: Maps) -> Tensor:
-    """(rows x columns, 2): x and y in input pixels, row by row."""
-    rows, columns = (torch.arange(count, device=maps.meaning.device) for count in maps.meaning.shape[2:])
-    return (_lattice(columns, rows) + 0.5) * PATCH
 
 
 def priority(maps: Maps, proposed: Guesses) -> Tensor:
@@ -153,17 +113,7 @@ def priority(maps: Maps, proposed: Guesses) -> Tensor:
     return (logits + _PEAK_BONUS * is_peak).amax(1).flatten(1)
 
 
-def take_rows(values: Tensor, rows: Tensor) -> Tensor:
-    """(B, N, C), (B, K) -> (B, K, C)."""
-    return values.gather(1, rows[..., None].expand(-1, -1, values.shape[2]))
-
-
 def _in_fractions(points: Tensor, source: Tensor, stride: int) -> Tensor:
     """(B, N, K, 2) pixels as fractions of a map, which may stop short of the picture's far edges."""
     x, y = (points / stride).unbind(3)
     return torch.stack([x / source.shape[3], y / source.shape[2]], 3)
-
-
-def _lattice(xs: Tensor, ys: Tensor) -> Tensor:
-    y, x = torch.meshgrid(ys, xs, indexing="ij")
-    return torch.stack([x, y], 2).reshape(-1, 2)

@@ -1,17 +1,16 @@
 """What the detection head learns from: a class loss and a box loss for each of its two stages."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from foveal.models.detection_head import DetectionHead, Guesses, patch_centres, priority, take_rows
+from foveal.models import totals
+from foveal.models.cells import Guesses, cell_centres
+from foveal.models.detection_head import DetectionHead, priority
 from foveal.models.dinov2 import PATCH
+from foveal.models.layers import take_rows
 from foveal.models.overlap import generalized_iou, iou, share_inside
-
-NO_OBJECT = -1
-"""The class of a region that is neither object nor background, and of the empty boxes that pad a batch."""
+from foveal.models.truth import NO_OBJECT, Truth
 
 _PATCHES_AN_OBJECT = 10
 _OVERLAP_POWER = 0.3  # under 1, so that small objects, whose first boxes are poor, still get a score to learn
@@ -19,14 +18,6 @@ _PROPOSALS_LOOKED_AT = 32
 _PERTURBED_BOXES = (24, 96)  # the fewest and most in a picture, at 8 an object
 _LARGEST_PERTURBATION = 0.25
 _CORRECTABLE_IOU = 0.35
-
-
-class Truth(NamedTuple):
-    """`boxes` (B, G, 4) in input pixels, their `classes` (B, G), and which views are `mirrored` (B,)."""
-
-    boxes: Tensor
-    classes: Tensor
-    mirrored: Tensor
 
 
 class DetectionObjective(nn.Module):
@@ -39,14 +30,16 @@ class DetectionObjective(nn.Module):
         proposed = self.head.propose(maps, truth.mirrored)
         practice = _practice_boxes(proposed, priority(maps, proposed), truth)
         corrected = self.head.correct(maps, practice, truth.mirrored)
-        return _proposal_losses(proposed, patch_centres(maps), truth) | _correction_losses(
+        class_loss, box_loss = cell_losses(proposed, cell_centres(maps.meaning, PATCH), PATCH, truth)
+        return {"proposal class": class_loss, "proposal box": box_loss} | _correction_losses(
             practice, corrected, truth
         )
 
 
-def _proposal_losses(proposed: Guesses, centres: Tensor, truth: Truth) -> dict[str, Tensor]:
+def cell_losses(proposed: Guesses, centres: Tensor, stride: int, truth: Truth) -> tuple[Tensor, Tensor]:
+    """The class loss and the box loss of a guess from each cell. `stride` is that of the finest cells."""
     near, far = truth.boxes[:, :, None].chunk(2, dim=3)
-    reach = ((far - near) / 2).clamp(min=0.72 * PATCH)  # so that the smallest object has a patch or four
+    reach = ((far - near) / 2).clamp(min=0.72 * stride)  # so that the smallest object has a cell or four
     offsets = (near + far) / 2
     covers = ((centres[:, 0] - offsets[..., 0]).abs() < reach[..., 0]) & (
         (centres[:, 1] - offsets[..., 1]).abs() < reach[..., 1]
@@ -62,8 +55,7 @@ def _proposal_losses(proposed: Guesses, centres: Tensor, truth: Truth) -> dict[s
         proposed.logits, targets, counts[..., None], reduction="sum"
     )
     box_loss = ((1 - generalized_iou(proposed.boxes[view, patch], truth.boxes[view, row])) * quality).sum()
-    total = quality.sum().clamp(min=1)
-    return {"proposal class": 0.5 * class_loss / total, "proposal box": 2.5 * box_loss / total}
+    return 0.5 * totals.ratio(class_loss, quality.sum()), 2.5 * totals.ratio(box_loss, quality.sum())
 
 
 @torch.no_grad()
@@ -102,7 +94,7 @@ def _practice_boxes(proposed: Guesses, priorities: Tensor, truth: Truth) -> Tens
         proposed.boxes, odds.nan_to_num(1).multinomial(min(_PROPOSALS_LOOKED_AT, odds.shape[1]))
     )
     is_object = (truth.classes != NO_OBJECT).float()
-    count = int((8 * is_object.sum(1).mean()).clamp(*_PERTURBED_BOXES))
+    count = int((8 * totals.mean(is_object.sum(1))).clamp(*_PERTURBED_BOXES))
     copies = take_rows(truth.boxes, (is_object + 1e-9).multinomial(count, replacement=True))
     sides = (copies[..., 2:] - copies[..., :2]).repeat(1, 1, 2)
     spread = torch.rand_like(copies[..., :1]) * _LARGEST_PERTURBATION
@@ -125,6 +117,6 @@ def _correction_losses(practice: Tensor, corrected: Guesses, truth: Truth) -> di
     )
     box_loss = ((1 - generalized_iou(corrected.boxes, boxes)) * correctable).sum()
     return {
-        "correction class": class_loss / counts.numel(),
-        "correction box": 5 * box_loss / correctable.sum().clamp(min=1),
+        "correction class": totals.ratio(class_loss, counts.numel()),
+        "correction box": 5 * totals.ratio(box_loss, correctable.sum()),
     }

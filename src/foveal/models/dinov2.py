@@ -14,6 +14,7 @@ PATCH = 14
 WIDTH = 384
 TAPS = (3, 6, 9, 12)  # early blocks say where edges are, late ones what things are
 CHANNELS = WIDTH * len(TAPS)
+SUMMARY_CHANNELS = 2 * CHANNELS
 FEATURE_STEP = 0.1
 PRODUCTS_A_PIXEL = 12 * WIDTH**2 * max(TAPS) / PATCH**2  # in the linear layers
 SENSITIVE_LAYERS = ("blocks.0.mlp_in",)  # in int8, this one alone adds as much error as several blocks
@@ -58,6 +59,11 @@ class DinoV2(nn.Module):
         return in_tiles(self._encode, grid, span=_TILE_SPAN, overlap=_TILE_OVERLAP)
 
     def _encode(self, grid: Tensor) -> Tensor:
+        tokens = (self._tapped(grid) / FEATURE_STEP).round().clamp(-127, 127).to(torch.int8)
+        return tokens[:, 1:].reshape(*grid.shape[:3], CHANNELS)
+
+    def _tapped(self, grid: Tensor) -> Tensor:
+        """Patches (B, rows, columns, 384) -> (B, 1 + patches, 1536), the class token first."""
         batch, rows, columns, _ = grid.shape
         grid = grid + F.interpolate(self.positions, (rows, columns), mode="bicubic").permute(0, 2, 3, 1)
         tokens = torch.cat([self.class_token.expand(batch, -1, -1), grid.reshape(batch, -1, WIDTH)], dim=1)
@@ -65,9 +71,8 @@ class DinoV2(nn.Module):
         for depth, block in enumerate(self.blocks, start=1):
             tokens = block(tokens)
             if depth in TAPS:
-                normed = F.layer_norm(tokens, (WIDTH,), eps=1e-6)
-                tapped.append((normed / FEATURE_STEP).round().clamp(-127, 127).to(torch.int8))
-        return torch.cat(tapped, dim=2)[:, 1:].reshape(batch, rows, columns, CHANNELS)
+                tapped.append(F.layer_norm(tokens, (WIDTH,), eps=1e-6))
+        return torch.cat(tapped, dim=2)
 
     def load_published(self, weights: Mapping[str, Tensor]) -> None:
         """Take weights in the layout of facebook/dinov2-small, folding each layer scale into its layer."""
@@ -97,3 +102,12 @@ class DinoV2(nn.Module):
                 }
                 state |= {f"blocks.{depth}.{name}.{kind}": value for name, value in layers.items()}
         self.load_state_dict(state)
+
+
+class DinoV2Summary(DinoV2):
+    """One vector for the whole picture, which is all that a classifier needs."""
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """RGB bytes (B, H, W, 3) -> (B, 3072): the class token and the mean patch, at each tap."""
+        tokens = self._tapped(self.patches(standardize(pictures)).permute(0, 2, 3, 1))
+        return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], dim=1)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from foveal.models import mobilenet
 from foveal.models.mask_decoder import MaskDecoder, PixelReadout
 
+STRIDE = 16
 _WIDTHS = (16, 32, 48)
 _MOST_CLASSES_AT_FULL_SIZE = 8  # with more, logits for every pixel cost more than the network
 
@@ -13,7 +14,7 @@ class FastSegmenterNet(nn.Module):
     def __init__(self, encoder: mobilenet.MobileNet, classes: int) -> None:
         super().__init__()
         self.encoder = encoder
-        self.decoder = MaskDecoder(mobilenet.CHANNELS, _WIDTHS)
+        self.decoder = MaskDecoder(encoder.channels, _WIDTHS)
         grain = 2 if classes <= _MOST_CLASSES_AT_FULL_SIZE else 1
         self.readout = PixelReadout(_WIDTHS[0], classes, grain=grain)
 

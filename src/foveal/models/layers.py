@@ -16,19 +16,33 @@ def standardize(pictures: Tensor) -> Tensor:
     )
 
 
-def as_maps(integers: Tensor) -> Tensor:
+def as_maps(values: Tensor) -> Tensor:
     """(B, H, W, C) -> (B, C, H, W) in the precision in use. Inputs are large, so are converted once."""
-    device = integers.device.type
+    device = values.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
-    return integers.to(dtype).permute(0, 3, 1, 2)
+    return values.to(dtype).permute(0, 3, 1, 2)
+
+
+def take_rows(values: Tensor, rows: Tensor) -> Tensor:
+    """(B, N, C), (B, K) -> (B, K, C)."""
+    return values.gather(1, rows[..., None].expand(-1, -1, values.shape[2]))
 
 
 class ConvUnit(nn.Sequential):
     """Convolution, batch norm, ReLU. An odd kernel is padded; an even one tiles its input."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
-        padding = kernel // 2 if kernel % 2 else 0
-        convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int = 3,
+        stride: int = 1,
+        *,
+        dilation: int = 1,
+        padded: bool = True,
+    ) -> None:
+        padding = kernel // 2 * dilation if padded and kernel % 2 else 0
+        convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
         super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 

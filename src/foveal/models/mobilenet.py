@@ -1,4 +1,4 @@
-"""MobileNetV4-Conv-S (Qin et al., 2024), pretrained on ImageNet-1k, without its last and widest stage."""
+"""MobileNetV4-Conv-S (Qin et al., 2024), pretrained on ImageNet-1k, without its widest layers."""
 
 from collections.abc import Mapping
 
@@ -8,20 +8,22 @@ from torch import Tensor, nn
 from foveal.models.layers import standardize
 
 REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-CHANNELS = (32, 32, 64, 96)
-STRIDE = 16
+_CHANNELS = {2: 32, 4: 32, 8: 64, 16: 96, 32: 128}
 
 
 class MobileNet(nn.Module):
-    def __init__(self, published: Mapping[str, Tensor]) -> None:
+    """As far as the map at `stride`."""
+
+    def __init__(self, published: Mapping[str, Tensor], stride: int) -> None:
         super().__init__()
+        self.channels = [channels for each, channels in _CHANNELS.items() if each <= stride]
         whole = mobilenetv3.mobilenetv4_conv_small()
         whole.load_state_dict(published)
         stem = nn.Sequential(whole.conv_stem, whole.bn1)
-        self.stages = nn.ModuleList([stem, *whole.blocks[: len(CHANNELS) - 1]])
+        self.stages = nn.ModuleList([stem, *whole.blocks[: len(self.channels) - 1]])
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """RGB bytes (B, H, W, 3) -> maps of `CHANNELS` at strides 2, 4, 8 and 16."""
+        """RGB bytes (B, H, W, 3) -> maps of `channels` at strides 2, 4, 8 and so on."""
         maps = [standardize(pictures)]
         for stage in self.stages:
             maps.append(stage(maps[-1]))

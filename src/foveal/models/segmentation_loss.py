@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from foveal.models.totals import total
+
 
 class PixelTruth(NamedTuple):
     """`masks` (B, H, W) of bytes; any value past the last class is ignored. All are `mirrored`, or none."""
@@ -27,11 +29,13 @@ class SegmentationObjective(nn.Module):
         masks = _under_cells(truth.masks, truth.masks.shape[1] // logits.shape[2])[:, None]
         classes = torch.arange(logits.shape[1], dtype=torch.uint8, device=masks.device)
         wanted = (masks == classes[:, None, None]).float()
-        areas = wanted.sum((0, 2, 3))
-        losses = {"pixels": -(log_chances * wanted).sum() / areas.sum().clamp(min=1)}
+        areas = total(wanted.sum((0, 2, 3)))
+        losses = {"pixels": -total((log_chances * wanted).sum()) / areas.sum().clamp(min=1)}
         if self.dice:
             chances = log_chances.exp() * (masks <= classes[-1])
-            overlaps = 2 * (chances * wanted).sum((0, 2, 3)) / (chances.sum((0, 2, 3)) + areas + 1)
+            overlaps = (
+                2 * total((chances * wanted).sum((0, 2, 3))) / (total(chances.sum((0, 2, 3))) + areas + 1)
+            )
             losses["overlap"] = ((1 - overlaps) * (areas > 0)).sum() / areas.count_nonzero().clamp(min=1)
         return losses
 

@@ -15,7 +15,7 @@ from typing import Self
 
 from foveal.core.depth import SCALE_NAME, Depth, write_depth, write_scale
 from foveal.core.errors import FovealError
-from foveal.core.files import digest, is_clutter, is_within, writing
+from foveal.core.files import digest, is_clutter, is_draft, is_within, writing
 from foveal.core.pictures import UnreadablePicture, is_replaceable, opened
 from foveal.render.formats import opening
 from foveal.render.layouts import Source
@@ -24,7 +24,6 @@ from foveal.render.settings import ViewSettings
 
 SHEET_NAME = "contact_sheet.jpg"
 _REVISION = 1  # a new one retires every picture, when the same mesh and settings would give another
-_DRAFT = re.compile(r"\.[0-9a-f]{32}\.\w+")
 _VIEW = re.compile(r"(?P<stem>.*)_(?P<number>\d+)\.png")
 _MOVE_IT = "Move it away, or give another folder with --out"
 
@@ -93,7 +92,7 @@ class Folder:
                 for name in names:
                     view = _VIEW.fullmatch(file := (within / name).as_posix())
                     stale = view and (view["stem"] not in stems or int(view["number"]) >= self.settings.views)
-                    if _DRAFT.fullmatch(name):
+                    if is_draft(Path(name)):
                         Path(folder, name).unlink()
                     elif stale and self._owns(file):
                         Path(folder, name).unlink()

@@ -70,7 +70,7 @@ def cameras(settings: ViewSettings, name: str = "") -> Iterator[Camera]:
         if settings.jitter:
             stray = _random(settings.seed, name, number, _JITTER).uniform(-1, 1, 2) * settings.jitter
             around, above = around + stray[0], above + stray[1]
-        yield _camera(settings.size, math.radians(around), math.radians(above))
+        yield orbiting(settings.size, math.radians(around), math.radians(above))
 
 
 def intrinsics(size_px: int) -> Intrinsics:
@@ -82,7 +82,8 @@ def require_rendering_packages() -> None:
 
 
 @lru_cache(maxsize=360)
-def _camera(size_px: int, azimuth: float, elevation: float) -> Camera:
+def orbiting(size_px: int, azimuth: float, elevation: float) -> Camera:
+    """A camera that looks at the origin, from these angles in radians."""
     out_m, up_m = DISTANCE_M * math.cos(elevation), DISTANCE_M * math.sin(elevation)
     position_m = out_m * math.cos(azimuth), out_m * math.sin(azimuth), up_m
     return Camera(intrinsics(size_px), Pose(position_m, yaw=azimuth - math.pi, pitch=elevation))

@@ -19,6 +19,11 @@ class Metric(NamedTuple):
 
 # A run's metrics appear in this order, and the first is its headline. Any others follow under their keys.
 METRICS = {
+    "accuracy": Metric("Accuracy", "Pictures given the right class"),
+    "mean_iou": Metric("Mean IoU", "Of the largest object's box"),
+    "corner_error_px": Metric("Corner error", "In pixels of 224"),
+    "accuracy_per_object": Metric("By object", "With its views pooled"),
+    "accuracy_per_class": Metric("By class", "Each class counting the same"),
     "map50": Metric("AP50", "Mean average precision at IoU 0.5"),
     "map": Metric("AP", "Over IoU 0.5 to 0.95"),
     "map75": Metric("AP75", "Tight boxes: IoU 0.75"),

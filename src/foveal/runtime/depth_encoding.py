@@ -45,9 +45,16 @@ class DepthEncoding:
 
 
 def cropped(depth_m: Depth) -> Depth:
-    """The least box that holds every reading."""
+    return depth_m[readings_window(depth_m)]
+
+
+def readings_window(depth_m: Depth, margin: float = 0.0) -> tuple[slice, slice]:
+    """The least box that holds every reading, with a `margin` that is a share of its size."""
     left, top, width, height = cv2.boundingRect(np.greater(depth_m, 0).view(np.uint8))
-    return depth_m[top : top + height, left : left + width] if width else depth_m
+    if not width:
+        return np.s_[:, :]
+    reach = round(margin * max(width, height))
+    return np.s_[max(top - reach, 0) : top + height + reach, max(left - reach, 0) : left + width + reach]
 
 
 def framed(depth_m: Depth, size_px: int) -> Depth:

@@ -24,6 +24,7 @@ def decode(outputs: Tensors, card: Card, picture: Size, threshold: float) -> Loc
     scores = outputs["scores"][0].astype(np.float64) + 1e-9
     order = np.argsort(-scores.max(axis=1), kind="stable")[:_MOST_CANDIDATES]
     scores, boxes = scores[order], in_pixels(outputs["boxes"][0][order], picture)
+    boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])
     kept, boxes = suppress(boxes, scores.max(axis=1), card.suppression)
     scores = scores[kept]
     votes = _chances_of_largest(boxes, scores.max(axis=1))[:, None] * scores / scores.sum(1, keepdims=True)

@@ -34,6 +34,11 @@ class Clock:
         self.enter(self.stage)
         return dict(self._spent_s)
 
+    def take_up(self, seconds_by_stage: dict[str, float]) -> None:
+        """Stand where an earlier clock stood, as though nothing had happened since."""
+        self._spent_s, self._entered_s = dict(seconds_by_stage), sum(seconds_by_stage.values())
+        self._start = self._now() - self._entered_s
+
     @contextmanager
     def stopped(self) -> Iterator[None]:
         """Time that does not count, such as a download's."""

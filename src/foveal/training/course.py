@@ -1,123 +1,95 @@
 """A run from start to finish: prepare the lesson, learn it, export, score what was exported, report."""
 
-import json
 import pkgutil
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from foveal.core.files import replacing
-from foveal.core.history import RunRecord
-from foveal.data import Dataset, Sample, TrainingSplit
-from foveal.evaluation.seen import write_seen
+from foveal.core.history import Milestone, RangeTest, RunRecord
+from foveal.evaluation.seen import Seen
 from foveal.export.graphs import write_graph
-from foveal.report import write_report
-from foveal.runtime.card import FORMAT_VERSION, Card, Graph
-from foveal.runtime.engine import Engine, Tensors
-from foveal.runtime.tasks import TASKS as RUNNING
-from foveal.training import machine
+from foveal.report import Section, write_report
+from foveal.report.learning import checkpoint_sections, range_test_section
+from foveal.runtime.card import Card, Graph
+from foveal.training import frame_rate, machine, warm_start
+from foveal.training.checkpoints import Checkpoints
 from foveal.training.clock import Clock
-from foveal.training.lesson import Job, Lesson
-from foveal.training.loop import learn
+from foveal.training.examiner import Examiner
+from foveal.training.folder import REPORT_NAME, finish, write_record
+from foveal.training.interruption import deferred_interrupt
+from foveal.training.job import Job
+from foveal.training.lesson import Lesson
+from foveal.training.loop import Loop, Watch
+from foveal.training.material import Material
 from foveal.training.progress import Display
+from foveal.training.range_test import range_test
 from foveal.training.settings import Settings
+from foveal.training.stepper import Stepper
 from foveal.training.tasks import TASKS
+from foveal.training.team import Team
 
-REPORT_NAME = "report.html"
-_RECORD_NAME = "run.json"
-_CHECKPOINT_NAME = "weights.safetensors"
 _NETWORK = Graph("network.onnx", exact=True)
 _PROBLEMS_SHOWN = 10
-_FEWEST_VALIDATED = 16
 
 
 def conduct(
-    dataset: Dataset,
-    split: TrainingSplit,
+    material: Material,
     settings: Settings,
     folder: Path,
     clock: Clock,
     display: Display,
-) -> RunRecord:
-    task = TASKS[dataset.task]
-    torch.manual_seed(settings.seed)
-    job = Job(settings, dataset.classes, split, machine.start_accelerator(), clock, display)
-    _introduce(job, dataset)
-    model, reason = (settings.model, "as asked") if settings.model else pkgutil.resolve_name(task.choose)(job)
-    job.explain(f"Training the {model} model for the {dataset.task} task: {reason}.")
-    job.explain(f"Validating on {split.source}.")
-    lesson: Lesson = pkgutil.resolve_name(task.recipes[model])(job)
-
-    card = Card(dataset.task, model, job.classes, lesson.preprocessing, (), 0)
-
-    def look(network: Callable[[Tensors], Tensors], sample: Sample) -> Any:
-        return RUNNING[dataset.task].decode(network(lesson.inputs_of(sample)), card, sample.size, 0)
-
-    @torch.no_grad()
-    def in_torch(tensors: Tensors) -> Tensors:
-        with job.accelerator.autocast():
-            outputs = lesson.network.eval()(*_arguments(lesson, tensors, job.accelerator.device).values())
-        return {name: output.cpu().numpy() for name, output in zip(lesson.outputs, outputs, strict=True)}
-
-    def validate(count: int, stop_s: float) -> tuple[dict[str, float], int]:
-        done: list[Sample] = []
-
-        def pairs() -> Iterator[tuple[Sample, Any]]:
-            for sample in lesson.validation[:count]:
-                done.append(sample)
-                yield sample, look(in_torch, sample)
-                if len(done) >= _FEWEST_VALIDATED and clock.elapsed_s > stop_s:
-                    return
-
-        return task.score(pairs()).metrics, len(done)
-
-    milestones = learn(job, lesson, task, validate, folder / _CHECKPOINT_NAME)
-
-    clock.enter("Export")
-    example = _arguments(lesson, lesson.inputs_of(lesson.validation[0]), torch.device("cpu"))
-    write_graph(lesson.network.cpu(), example, lesson.outputs, folder / _NETWORK.file)
-    graphs = (*lesson.save_frozen(folder), _NETWORK)
-    write_seen(folder, lesson.training)
-    clock.enter("Validation")
-    exported = Engine(folder / _NETWORK.file, exact=_NETWORK.exact)
-    review = task.review(lesson.validation, partial(look, exported), job.classes)
-    Card(
-        dataset.task, model, job.classes, lesson.preprocessing, graphs, review.threshold, dataset.ignore
-    ).write(folder)
-
-    record = RunRecord(
-        name=folder.resolve().name,
-        task=dataset.task,
-        model=model,
-        data=str(dataset.root),
-        classes=job.classes,
-        training_pictures=len(lesson.training),
-        validation_pictures=len(lesson.validation),
-        validation_source=split.source,
-        choices=tuple(job.choices),
-        problems=tuple(job.problems),
-        machine=machine.describe(job.accelerator),
-        threshold=review.threshold,
-        metrics=review.metrics,
-        milestones=tuple(milestones),
-        seconds=clock.seconds_by_stage(),
+    watch: Watch | None,
+    encore: Callable[[Path], Section] | None,
+) -> tuple[Path, RunRecord]:
+    """The run's folder and record, which are the leader's. After Ctrl-C it saves a model, and then raises."""
+    accelerator = machine.start_accelerator()
+    team = Team(accelerator)
+    folder, settings = team.agree(lambda: (folder, settings))
+    checkpoints = Checkpoints(folder, writes=team.leads)
+    saved = team.agree(checkpoints.saved)
+    job = Job(
+        settings, material.task, material.classes, material.split, accelerator, clock, display, material.sense
     )
-    with replacing(folder / _RECORD_NAME) as draft:
-        fields = {"format_version": FORMAT_VERSION, "settings": asdict(settings), **asdict(record)}
-        draft.write_text(json.dumps(fields, indent=2, default=str))
-    write_report(folder / REPORT_NAME, record, review.sections)
-    return record
+    job.decisions.update(saved.notes["decisions"] if saved else {})
+    _introduce(job, material)
+    lesson, card = _prepare(job, material)
+    seen = Seen()
+    if settings.init:
+        warm_start.take_weights(job, lesson, settings.init)
+        seen = warm_start.inherited(job, settings.init, {"validation": job.split.val, "test": material.test})
+    seen = seen.plus(lesson.training, lesson.shapes())
+
+    examiner, stepper = Examiner(job, lesson, card), Stepper(job, lesson)
+    rate, sections = _choose_rate(job, lesson, stepper)
+    loop = Loop(job, lesson, stepper, examiner.validate, checkpoints)
+    with deferred_interrupt() as interrupt:
+        milestones = loop.learn(rate, saved, watch=watch, must_stop=interrupt.is_set)
+        if not loop.is_finished:
+            job.warn(f"{folder}: stopped by Ctrl-C. Its model is the best so far, and --resume goes on")
+
+        def conclude() -> RunRecord:
+            seen.write(folder)
+            record, own = _publish(job, lesson, examiner, card, folder, milestones, material)
+            first = [encore(folder)] if encore and loop.is_finished else []
+            write_report(
+                folder / REPORT_NAME, record, [*first, *checkpoint_sections(record), *sections, *own]
+            )
+            if loop.is_finished:
+                finish(folder)
+            return record
+
+        record = team.agree(conclude)
+    if interrupt.is_set() or not loop.is_finished:
+        raise KeyboardInterrupt
+    return folder, record
 
 
-def _introduce(job: Job, dataset: Dataset) -> None:
+def _introduce(job: Job, material: Material) -> None:
     """Show the first of the data's problems, errors before warnings, and keep them all for the report."""
-    problems = sorted(
-        (*dataset.problems, *job.split.problems), key=lambda problem: problem.severity != "error"
-    )
+    problems = sorted(material.problems, key=lambda problem: problem.severity != "error")
     for problem in problems[:_PROBLEMS_SHOWN]:
         job.warn(str(problem))
     if rest := problems[_PROBLEMS_SHOWN:]:
@@ -125,5 +97,69 @@ def _introduce(job: Job, dataset: Dataset) -> None:
         job.display.say(f"warning: {len(rest)} more, listed in the report")
 
 
-def _arguments(lesson: Lesson, tensors: Tensors, device: torch.device) -> dict[str, torch.Tensor]:
-    return {name: torch.tensor(tensors[name], device=device) for name in lesson.inputs}
+def _prepare(job: Job, material: Material) -> tuple[Lesson, Card]:
+    task, asked = TASKS[job.task], job.settings.model
+    model, reason = job.decide(
+        "model", lambda: (asked, "as asked") if asked else pkgutil.resolve_name(task.choose)(job)
+    )
+    job.explain(f"Training the {model} model for the {job.task} task: {reason}.")
+    job.explain(f"Validating on {job.split.source}.")
+    torch.manual_seed(job.settings.seed)
+    lesson: Lesson = pkgutil.resolve_name(task.recipes[model].lesson)(job)
+    return lesson, Card(
+        job.task, model, job.classes, lesson.preprocessing, (), 0, material.ignore, lesson.suppression
+    )
+
+
+def _choose_rate(job: Job, lesson: Lesson, stepper: Stepper) -> tuple[float, list[Section]]:
+    """The head's highest rate, and the plot of the range test if there is one."""
+    if not job.settings.range_test:
+        return job.settings.rate or stepper.rate, []
+    if "range test" not in job.decisions:  # every process takes part, and they all see the same losses
+        job.decisions["range test"] = asdict(range_test(job, lesson, stepper))
+    found = RangeTest(**job.decisions["range test"])
+    rate = job.settings.rate or found.suggested
+    job.explain(f"Learning at {rate:g}; the range test suggests {found.suggested:g}.")
+    return rate, [range_test_section(found, stepper.rate)]
+
+
+def _publish(
+    job: Job,
+    lesson: Lesson,
+    examiner: Examiner,
+    card: Card,
+    folder: Path,
+    milestones: Sequence[Milestone],
+    material: Material,
+) -> tuple[RunRecord, list[Section]]:
+    """Write the model and the record. The scores, the threshold and the sections are the export's."""
+    job.clock.enter("Export")
+    example = {name: rows[:1] for name, rows in examiner.arguments(lesson.validation[0]).items()}
+    write_graph(lesson.network.cpu(), example, lesson.outputs, folder / _NETWORK.file)
+    graphs = (*lesson.save(folder), _NETWORK)
+    job.clock.enter("Validation")
+    outputs_of = examiner.exported(folder, _NETWORK)
+    review = TASKS[job.task].review(lesson.validation, partial(examiner.result, outputs_of), job.classes)
+    replace(card, graphs=graphs, threshold=review.threshold).write(folder)
+    if job.settings.fps:
+        frame_rate.confirm(job, folder, lesson.validation[0])
+    sections = [*review.sections, *lesson.sections(outputs_of)]
+    record = RunRecord(
+        name=folder.resolve().name,
+        task=job.task,
+        model=card.model,
+        data=str(material.root),
+        classes=job.classes,
+        training_pictures=len(lesson.training),
+        validation_pictures=len(lesson.validation),
+        validation_source=job.split.source,
+        choices=tuple(job.choices),
+        problems=tuple(job.problems),
+        machine=machine.describe(job.accelerator),
+        threshold=review.threshold,
+        metrics=review.metrics,
+        milestones=tuple(milestones),
+        seconds=job.clock.seconds_by_stage(),
+    )
+    write_record(folder, job.settings, record)
+    return record, sections

@@ -1,63 +1,36 @@
-"""Running the frozen backbone over a run's pictures, for as long as the plan allows."""
+"""Running a frozen backbone over a run's pictures, for as long as the plan allows."""
 
 import itertools
 import math
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from dataclasses import replace
 
-from foveal.core.parallel import map_ahead
-from foveal.core.pictures import Picture, UnreadablePicture, read_picture
+from foveal.core.pictures import Picture, read_picture
 from foveal.data import Sample
-from foveal.models import dinov2
-from foveal.models.weights import fetch_weights
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training.backbone import Backbone
-from foveal.training.lesson import Job
-from foveal.training.plan import Plan, make_plan
-from foveal.training.subjects import Subjects
-from foveal.training.views import View, draw_views
-
-Source = TypeVar("Source", Sample, View)
-
-_BYTES_A_PIXEL = 3 + dinov2.CHANNELS / dinov2.PATCH**2
-
-
-@dataclass(frozen=True, eq=False)
-class _Entry:
-    key: str
-    render: Callable[[], Picture]
+from foveal.training.job import Job
+from foveal.training.plan import Plan
+from foveal.training.views import View, draw_views, whole_view
 
 
 class Features:
-    """Cached features of the `validation` pictures and the training `views`. Index it with one of either."""
+    """Cached features of the `validation` pictures and the training `views`. Index it with one of either.
 
-    def __init__(self, job: Job, subjects: Subjects, multiple_px: int) -> None:
-        self._job, self._subjects = job, subjects
-        self._entries: dict[Sample | View, _Entry] = {}
-        job.clock.enter("Preparing the backbone")
-        with job.clock.stopped():
-            weights = fetch_weights(dinov2.REPOSITORY)
-        self.backbone = Backbone(weights, job.accelerator.device)
-        plan = make_plan(
-            job.split.train,
-            subjects,
-            len(job.split.val),
-            left_s=job.clock.left_s,
-            seconds_a_megapixel=self.backbone.measure(),
-            size_px=job.settings.size,
-            epochs=job.settings.epochs,
-        )
+    The features of any other picture are computed when it is first asked for.
+    """
+
+    def __init__(self, job: Job, backbone: Backbone, preprocessing: Preprocessing, plan: Plan) -> None:
+        self._job, self.backbone, self.preprocessing = job, backbone, preprocessing
         job.explain(plan.reason)
-        self.preprocessing = Preprocessing(plan.size_px, multiple_px)
-
         job.clock.enter("Features")
         self._start_s = job.clock.elapsed_s
+        self._keys: dict[Sample | View, str] = {}
         self.validation = self._extract_validation(plan)
-        self.views = self._extract_views(plan)
+        job.require_labels(job.split.train, self.validation)
+        self.views = self._extract_views(
+            plan if job.varied else replace(plan, most_views=len(job.split.train))
+        )
         self.training = list(dict.fromkeys(view.sample for view in self.views))
         job.require_labels(self.training, self.validation)
         job.explain(
@@ -66,50 +39,56 @@ class Features:
         )
 
     def __getitem__(self, source: Sample | View) -> Tensors:
-        entry = self._entries[source]
-        return self.backbone.cache.get(entry.key) or self.backbone.tensors(entry.render())[1]
+        if tensors := source in self._keys and self.backbone.cache.get(self._keys[source]):
+            return tensors
+        self._keys[source], tensors = self.backbone.tensors(self._render(source))
+        return tensors
+
+    def _render(self, source: Sample | View) -> Picture:
+        return source.render() if isinstance(source, View) else self.preprocessing(read_picture(source.path))
+
+    def _key(self, source: Sample | View) -> str:
+        return self.backbone.tensors(self._render(source))[0]
 
     def _extract_validation(self, plan: Plan) -> list[Sample]:
-        def render(sample: Sample) -> Picture:
-            return self.preprocessing(read_picture(sample.path))
+        def show(count: int) -> bool:
+            self._job.display.advance(self._done(plan, count))
+            return False
 
-        return list(self._extract(self._job.choose_validation(plan.validated), render, plan))
+        chosen = self._job.choose_validation(plan.validated)
+        keys = self._job.share_out("validation", self._key, chosen, self.backbone.threads, show)
+        self._keys.update(keys.items())
+        return list(keys)
 
     def _extract_views(self, plan: Plan) -> list[View]:
-        train = self._job.split.train
-        candidates = itertools.islice(
-            draw_views(train, self._subjects, self.preprocessing, self._job.settings.seed), plan.most_views
+        job, train = self._job, self._job.split.train
+        views = draw_views(train, job.subjects, self.preprocessing, job.settings.seed)
+        if not job.varied:
+            views = (whole_view(sample, self.preprocessing) for sample in train)
+        first = self.validation[0]
+        bytes_a_pixel = sum(each.nbytes for each in self[first].values()) / math.prod(
+            self.preprocessing.input_size(first.size)
         )
-        room = self.backbone.cache.room_bytes() / _BYTES_A_PIXEL - len(self.validation) * plan.size_px**2
-        views = []
-        with closing(self._extract(candidates, View.render, plan)) as extracted:
-            for view in extracted:
-                views.append(view)
-                room -= math.prod(view.size)
-                allowed_s = plan.features_s if len(views) >= len(train) else plan.longest_features_s
-                if room <= 0 or self._job.clock.elapsed_s - self._start_s > allowed_s:
-                    if len(views) < len(train):
-                        lack = "room in the cache" if room <= 0 else "time; more --minutes would use them all"
-                        self._job.warn(f"some training pictures are left out for lack of {lack}")
-                    break
-        return views
+        room_px = self.backbone.cache.room_bytes() / bytes_a_pixel - len(self.validation) * plan.size_px**2
+        most = max(1, min(plan.most_views, int(room_px / plan.view_px**2)))
 
-    def _extract(
-        self, sources: Iterable[Source], render: Callable[[Source], Picture], plan: Plan
-    ) -> Generator[Source]:
-        """Those of `sources` that can be read, each once its features are in the cache."""
+        def is_enough(count: int) -> bool:
+            job.display.advance(self._done(plan, plan.validated + count))
+            allowed_s = plan.features_s if count >= len(train) else plan.longest_features_s
+            return job.clock.elapsed_s - self._start_s > allowed_s
 
-        def work(source: Source) -> tuple[Source, str | UnreadablePicture]:
-            try:
-                return source, self.backbone.tensors(render(source))[0]
-            except UnreadablePicture as fault:
-                return source, fault
+        candidates = itertools.islice(views, job.decide("room", lambda: most))
+        keys = job.share_out("views", self._key, candidates, self.backbone.threads, is_enough)
+        if job.decisions["views"] < len(train):
+            lack = (
+                "room in the cache"
+                if job.decisions["views"] >= most
+                else "time; more --minutes would use them all"
+            )
+            job.warn(f"some training pictures are left out for lack of {lack}")
+        self._keys.update(keys.items())
+        return list(keys)
 
-        for source, outcome in map_ahead(work, sources, self.backbone.threads):
-            if isinstance(outcome, UnreadablePicture):
-                self._job.warn(outcome.left_out)
-                continue
-            self._entries[source] = _Entry(outcome, partial(render, source))
-            by_clock = (self._job.clock.elapsed_s - self._start_s) / plan.features_s
-            self._job.display.advance(max(by_clock, len(self._entries) / (plan.validated + plan.most_views)))
-            yield source
+    def _done(self, plan: Plan, count: int) -> float:
+        by_clock = (self._job.clock.elapsed_s - self._start_s) / plan.features_s
+        return max(by_clock, count / (plan.validated + plan.most_views))

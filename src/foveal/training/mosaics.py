@@ -6,17 +6,19 @@ and is seen that much more often.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from foveal.core.boxes import Floats
-from foveal.core.masks import Mask, resize_mask
-from foveal.core.pictures import Picture, Size
-from foveal.runtime.preprocessing import resize
+from foveal.core.masks import BACKGROUND, Mask, resize_mask
+from foveal.core.pictures import Picture, Size, read_picture
+from foveal.data import Sample
+from foveal.runtime.preprocessing import Preprocessing, resize
 from foveal.training.jitter import Light, zoomed
-from foveal.training.shelf import Shelved
 
 _HALVINGS = 2  # from a mosaic's side to its smallest tile's
 _CONTEXT = 2.0
@@ -24,6 +26,39 @@ _ANYWHERE_SHARE = 0.3  # of the pixels: tiles cut at random, which teach what is
 _SHRUNK_SHARE = 0.3  # of the tiles: a larger region of the same class, shrunk to stand in
 _OFF_CENTRE = 0.3
 _DRAWS_AT_ONCE = 4096
+_MOST_REGIONS_A_CLASS = 16  # in a picture; the rest are crumbs
+
+
+@dataclass(frozen=True, eq=False)
+class Shelved:
+    """A picture and its mask, no larger than the network's input. `scale` brings them to that size.
+
+    `regions` has a row for each connected part of a class: the class, left, top, width, height and area.
+    """
+
+    picture: Picture
+    mask: Mask
+    scale: float
+    regions: NDArray[np.int32]
+
+    @property
+    def bytes(self) -> int:
+        return self.picture.nbytes + self.mask.nbytes
+
+
+def shelve(sample: Sample, classes: Sequence[str], preprocessing: Preprocessing) -> Shelved:
+    scale = preprocessing.scale(sample.size)
+    picture = read_picture(sample.path, scale=min(scale, 1))
+    mask = sample.segmentation().numbered(classes)
+    if scale < 1:
+        size = sample.size.scaled(scale)
+        picture, mask = resize(picture, size), resize_mask(mask, size)
+    regions = [np.empty((0, 6), np.int32)]
+    for number in sorted(classes.index(name) for name in sample.classes.intersection(classes) - {BACKGROUND}):
+        parts = cv2.connectedComponentsWithStats(np.equal(mask, number).view(np.uint8))[2][1:]
+        largest = parts[np.argsort(-parts[:, -1], kind="stable")[:_MOST_REGIONS_A_CLASS]]
+        regions.append(np.insert(largest, 0, number, axis=1))
+    return Shelved(picture, mask, max(scale, 1), np.concatenate(regions))
 
 
 class Tile(NamedTuple):

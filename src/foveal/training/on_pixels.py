@@ -1,25 +1,22 @@
-"""What the segmenters that learn from the pixels themselves have in common."""
+"""What the networks that learn from the pixels themselves have in common."""
 
-import itertools
-from collections.abc import Iterator
-from pathlib import Path
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Generic
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from foveal.core.parallel import map_ahead
-from foveal.core.pictures import UnreadablePicture, read_picture
 from foveal.data import Sample
-from foveal.models.segmentation_loss import PixelTruth
-from foveal.runtime.card import Graph
-from foveal.runtime.engine import Tensors
+from foveal.runtime import tasks as running
+from foveal.runtime.engine import Tensors, joined
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import machine
-from foveal.training.lesson import Job
-from foveal.training.mosaics import mosaics
+from foveal.training.job import Job
+from foveal.training.lesson import Batch, Lesson
 from foveal.training.plan import FEWEST_VALIDATED
-from foveal.training.shelf import Shelf
+from foveal.training.shelf import Held, Shelf
 
 _VALIDATION_SHARE = 0.02  # of the time, for the network's part in one validation
 _VALIDATION_BYTES = 400 << 20
@@ -27,71 +24,62 @@ _PASSES_A_SHELF = 4
 _MOST_EPOCHS = 1000
 
 
-class OnPixels:
-    """A `Lesson` but for its objective and optimizers. A batch is `rows` mosaics of `side_px`."""
+class OnPixels(Lesson, Generic[Held]):
+    """A `Lesson` whose batches are drawn from what `shelve` makes of each training picture."""
 
     inputs: tuple[str, ...] = ("picture",)
-    outputs: tuple[str, ...] = ("logits",)
     most_epochs: float = _MOST_EPOCHS
 
     def __init__(
-        self, job: Job, network: nn.Module, preprocessing: Preprocessing, *, side_px: int, rows: int
+        self, job: Job, network: nn.Module, preprocessing: Preprocessing, shelve: Callable[[Sample], Held]
     ) -> None:
-        self.network, self.preprocessing = network, preprocessing
+        self.job, self.network, self.preprocessing = job, network, preprocessing
         network.to(job.accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._job, self._side_px, self._rows = job, side_px, rows
-        job.clock.enter("Decoding pictures")
-        self._validation = dict(self._read_validation())
-        self._shelf = Shelf(job, preprocessing)
-        self._shelf.restock()
-        self.validation = list(self._validation)
-        self.training = [*self._shelf.held, *self._shelf.waiting]
+        job.clock.enter("Reading pictures")
+        chosen = job.choose_validation(job.decide("validated", self._affordable))
+        self._inputs = {sample: each for sample, each in job.readable(self._read, chosen) if each}
+        self.shelf = Shelf(job, shelve)
+        self.shelf.restock()
+        self.validation = list(self._inputs)
+        self.training = [*self.shelf.held, *self.shelf.waiting]
         job.require_labels(self.training, self.validation)
-        self.rows_an_epoch = len(self.training) * (preprocessing.size_px / side_px) ** 2
-        if self._shelf.waiting:
-            job.explain(f"Holding {len(self._shelf.held)} training pictures at a time, which take turns.")
+        self.rows_an_epoch = float(len(self.training))
+        if self.shelf.waiting:
+            job.explain(f"Holding {len(self.shelf.held)} training pictures at a time, which take turns.")
 
-    def batches(self) -> Iterator[tuple[tuple[Tensor], PixelTruth]]:
-        """Every second batch is mirrored."""
-        rng, shelf = np.random.default_rng(self._job.settings.seed), self._shelf
+    @abstractmethod
+    def draw(self, held: dict[Sample, Held], rng: np.random.Generator) -> Iterator[Batch]:
+        """Endless batches from what is on the shelf."""
+
+    def batches(self) -> Iterator[Batch]:
+        rng, shelf = np.random.default_rng(self.job.settings.seed), self.shelf
         while True:
-            stream = mosaics(list(shelf.held.values()), self._side_px, rng)
             rows = _PASSES_A_SHELF * self.rows_an_epoch * len(shelf.held) / len(self.training)
-            for step in itertools.count():
-                parts = zip(*itertools.islice(stream, self._rows), strict=True)
-                pictures, masks = (torch.from_numpy(np.stack(part)) for part in parts)
-                if step % 2:
-                    pictures, masks = pictures.flip(2), masks.flip(2)
-                yield (pictures,), PixelTruth(masks, step % 2 == 1)
-                if shelf.waiting and step * self._rows >= rows:
+            for batch in self.draw(dict(shelf.held), rng):
+                yield batch
+                rows -= len(batch[0][0])
+                if shelf.waiting and rows <= 0:
                     break
-            del stream  # it holds the pictures that are about to make room
             shelf.restock()
 
     def inputs_of(self, sample: Sample) -> Tensors:
-        return self._validation[sample]
+        if sample not in self._inputs:
+            self._inputs[sample] = self._read(sample)
+        return self._inputs[sample]
 
-    def save_frozen(self, folder: Path) -> tuple[Graph, ...]:
-        return ()
+    def _read(self, sample: Sample) -> Tensors:
+        frames = running.TASKS[self.job.task].open(sample.path, self.preprocessing)
+        return joined([self.preprocessing.tensors(frame) for frame in frames])
 
-    def _read_validation(self) -> Iterator[tuple[Sample, Tensors]]:
-        def read(sample: Sample) -> tuple[Sample, Tensors | UnreadablePicture]:
-            try:
-                return sample, {"picture": self.preprocessing(read_picture(sample.path))[None]}
-            except UnreadablePicture as fault:
-                return sample, fault
-
-        job = self._job
-        by_time = _VALIDATION_SHARE * job.clock.left_s / self._picture_s()
-        by_memory = _VALIDATION_BYTES / (3 * self.preprocessing.size_px**2)
-        chosen = job.choose_validation(int(max(FEWEST_VALIDATED, min(by_time, by_memory))))
-        for sample, outcome in map_ahead(read, chosen, torch.get_num_threads()):
-            if isinstance(outcome, UnreadablePicture):
-                job.warn(outcome.left_out)
-            else:
-                yield sample, outcome
-
-    def _picture_s(self) -> float:
-        width, height = self.preprocessing.input_size(self._job.split.val[0].size)
-        picture = torch.zeros((1, height, width, 3), dtype=torch.uint8, device=self._job.accelerator.device)
-        return machine.seconds_for(lambda: self.network.eval()(picture)[0], self._job.accelerator)
+    def _affordable(self) -> int:
+        """How many validation pictures there is time and memory for."""
+        job = self.job
+        for _, tensors in job.readable(self._read, job.split.val, threads=1):
+            if tensors:
+                example = [torch.tensor(tensors[name], device=job.accelerator.device) for name in self.inputs]
+                picture_s = machine.seconds_for(lambda: self.network.eval()(*example)[0], job.accelerator)  # noqa: B023
+                by_memory = _VALIDATION_BYTES / sum(each.nbytes for each in tensors.values())
+                return int(
+                    max(FEWEST_VALIDATED, min(_VALIDATION_SHARE * job.clock.left_s / picture_s, by_memory))
+                )
+        return 0

@@ -1,20 +1,30 @@
 """`train`: everything that can be refused is checked here, before torch is even imported."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from foveal.core.errors import FovealError
 from foveal.core.extras import require_extra
-from foveal.data import read_dataset, training_split
+from foveal.report import Section
 from foveal.training.clock import Clock
-from foveal.training.folder import new_run_folder
+from foveal.training.material import gather_material
 from foveal.training.progress import Display
-from foveal.training.settings import Settings
-from foveal.training.tasks import TASKS
 
-_TRAINING_PACKAGES = ("accelerate", "huggingface_hub", "onnx", "safetensors", "timm", "torch")
+_TRAINING_PACKAGES = (
+    "accelerate",
+    "filelock",
+    "huggingface_hub",
+    "msgspec",
+    "onnx",
+    "safetensors",
+    "timm",
+    "torch",
+)
+_RANK_NAMES = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK")  # as Accelerate reads them
 
 
 @dataclass(frozen=True)
@@ -29,28 +39,64 @@ class Run:
     metrics: dict[str, float]
 
 
-def train(data: str | Path, *, quiet: bool = False, **options: Any) -> Run:
-    """Train a model on a labelled folder. `options` are the fields of `Settings`, such as `minutes=3`."""
-    settings = Settings(**options)
-    clock = Clock(settings.seconds, "Reading data")
-    require_training_packages()
-    _require_one_of(TASKS, settings.task, "task")
-    dataset = read_dataset(data, settings.task, ignore=settings.ignore)
-    split = training_split(dataset, settings.val)
-    _require_one_of(TASKS[dataset.task].recipes, settings.model, f"model for the {dataset.task} task")
-    name = dataset.root.resolve().name
-    with new_run_folder(settings.out, name, split.roots) as folder, Display(clock, quiet=quiet) as display:
-        clock.enter("Starting torch")
-        from foveal.training.course import REPORT_NAME, conduct
+def train(
+    data: str | Path | Sequence[str | Path],
+    *,
+    config: str | Path | None = None,
+    quiet: bool = False,
+    watch: Callable[[float, float], None] | None = None,
+    encore: Callable[[Path], Section] | None = None,
+    **options: Any,
+) -> Run:
+    """Train a model on a labelled folder, or on several as one.
 
-        record = conduct(dataset, split, settings, folder, clock, display)
-    return Run(folder, folder / REPORT_NAME, record.task, record.model, clock.elapsed_s, record.metrics)
+    `options` are the fields of `Settings`, such as `minutes=3`, and override those in the `config` file.
+    `watch` hears the share done and the score at each validation. `encore` is given the saved model's
+    folder, and makes a first section for the report.
+    """
+    clock = Clock(0, "Reading data")
+    require_training_packages()
+    from foveal.training import folder, request
+    from foveal.training.config import overlaid
+
+    first, further = _first_and_further(data)
+    given = overlaid(config, options)
+    settings = request.settle(
+        first, given | ({"also": (*further, *given.get("also", ()))} if further else {})
+    )
+    if settings.resume and settings.out and (done := folder.finished_record(settings.out)):
+        report = settings.out / folder.REPORT_NAME
+        return Run(settings.out, report, done["task"], done["model"], clock.elapsed_s, done["metrics"])
+    clock.allowed_s = settings.seconds
+    material = gather_material(first, settings)
+    request.require_fit(settings, material)
+    name, roots = material.root.resolve().name, material.split.roots
+    claim = (
+        folder.new_run_folder(settings.out, name, roots, resume=settings.resume)
+        if leads()
+        else nullcontext(Path())
+    )
+    with claim as place, Display(clock, quiet=quiet or not leads()) as display:
+        if leads():
+            request.record_request(place, first, replace(settings, resume=False), material)
+        clock.enter("Starting torch")
+        from foveal.training.course import conduct
+
+        place, record = conduct(material, settings, place, clock, display, watch, encore)
+    return Run(place, place / folder.REPORT_NAME, record.task, record.model, clock.elapsed_s, record.metrics)
+
+
+def leads() -> bool:
+    """Whether this process is alone, or the first of those that a launcher started."""
+    return next((os.environ[name] for name in _RANK_NAMES if name in os.environ), "0") == "0"
 
 
 def require_training_packages() -> None:
     require_extra("train", _TRAINING_PACKAGES, "training")
 
 
-def _require_one_of(known: Collection[str], name: str | None, kind: str) -> None:
-    if name is not None and name not in known:
-        raise FovealError(name, f"is not a {kind}", f"Choose from {', '.join(known)}")
+def _first_and_further(data: str | Path | Sequence[str | Path]) -> tuple[Path, list[Path]]:
+    paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
+    if not paths:
+        raise FovealError("data", "none was given", "Give a folder of labelled pictures")
+    return paths[0], paths[1:]

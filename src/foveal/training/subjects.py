@@ -41,6 +41,27 @@ class BoxSubjects:
         return np.asarray(sample.objects.boxes[~sample.objects.ignored][row])
 
 
+class LargestSubject:
+    """Only the largest object that counts."""
+
+    def listed(self, sample: Sample) -> Listed:
+        largest = sample.objects.largest()
+        return Listed(largest.labels, area(largest.boxes))
+
+    def box(self, sample: Sample, row: int, rng: np.random.Generator) -> Floats:
+        return np.asarray(sample.objects.largest().boxes[row])
+
+
+class WholeSubject:
+    """The picture itself."""
+
+    def listed(self, sample: Sample) -> Listed:
+        return Listed(np.array([sample.label], np.str_), np.array([np.prod(sample.size)], float))
+
+    def box(self, sample: Sample, row: int, rng: np.random.Generator) -> Floats:
+        return np.array([0, 0, *sample.size], float)
+
+
 class MaskSubjects:
     """Each class of a picture but the background, at any one of its pixels."""
 

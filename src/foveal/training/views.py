@@ -7,7 +7,7 @@ view is a crop around an object, since the rest would mostly be background.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
 from foveal.training.jitter import Light, zoomed
+from foveal.training.orders import one_round
 from foveal.training.subjects import Subjects
 
 CROP_PX = 336
@@ -26,7 +27,7 @@ LARGEST_WHOLE_PX = 392
 _BACKGROUND_SHARE = 0.2
 _LEAST_VISIBLE = 0.3
 _PROPORTION_STEP = 4 / 3
-_PADDING = (124, 116, 104)
+PADDING = (124, 116, 104)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +48,15 @@ class View:
         scaled = resize(picture, Size(x1 - x0, y1 - y0))
         shown = scaled[max(-y0, 0) : self.size.height - y0, max(-x0, 0) : self.size.width - x0]
         margins = (max(y0, 0), max(self.size.height - y1, 0), max(x0, 0), max(self.size.width - x1, 0))
-        view = cv2.copyMakeBorder(self.light.shine(shown), *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+        view = cv2.copyMakeBorder(self.light.shine(shown), *margins, cv2.BORDER_CONSTANT, value=PADDING)
         return np.ascontiguousarray(view[:, ::-1] if self.mirrored else view, np.uint8)
 
     def objects(self) -> Objects:
-        """In the view's pixels. An object that is mostly cut off is marked difficult."""
-        objects = self.sample.objects
+        """In the view's pixels."""
         x0, y0, x1, y1 = self._placement()
-        whole = objects.boxes * np.tile(np.divide((x1 - x0, y1 - y0), self.sample.size), 2) + (x0, y0, x0, y0)
-        boxes = clip(whole, width=self.size.width, height=self.size.height)
-        visible = area(boxes) / area(whole)
-        if self.mirrored:
-            boxes[:, [2, 0]] = self.size.width - boxes[:, [0, 2]]
-        difficult = objects.difficult | (visible < _LEAST_VISIBLE)
-        return Objects.of(boxes, objects.labels, difficult=difficult, crowd=objects.crowd)[visible > 0]
+        scale = np.divide((x1 - x0, y1 - y0), self.sample.size)
+        objects = placed(self.sample.objects, scale, np.array([x0, y0], float), self.size)
+        return mirror(objects, self.size.width) if self.mirrored else objects
 
     def mask(self, whole: Mask, stride: int) -> Mask:
         """The class at the centre of each cell of `stride` pixels, given the picture's mask at any size."""
@@ -79,6 +75,24 @@ class View:
         x0, y0 = round(-left * across), round(-top * down)
         width, height = self.sample.size
         return x0, y0, x0 + max(1, round(width * across)), y0 + max(1, round(height * down))
+
+
+def placed(objects: Objects, scale: Floats, shift: Floats, size: Size) -> Objects:
+    """Scaled, shifted and cut to a view. An object that is mostly cut off is marked difficult."""
+    whole = objects.boxes * np.tile(scale, 2) + np.tile(shift, 2)
+    boxes = clip(whole, width=size.width, height=size.height)
+    visible = area(boxes) / area(whole)
+    difficult = objects.difficult | (visible < _LEAST_VISIBLE)
+    return Objects.of(boxes, objects.labels, difficult=difficult, crowd=objects.crowd)[visible > 0]
+
+
+def mirror(objects: Objects, width: int) -> Objects:
+    return replace(objects, boxes=objects.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0))
+
+
+def whole_view(sample: Sample, preprocessing: Preprocessing) -> View:
+    """The picture as prediction sees it."""
+    return View(sample, (0, 0, *sample.size), preprocessing.input_size(sample.size))
 
 
 def draw_views(
@@ -100,8 +114,7 @@ def draw_views(
         yield _draw(samples[index], subjects, rarities[index], preprocessing, 0, rng)
     visits = np.zeros(len(samples), int)
     while True:
-        evenly = (np.arange(len(samples)) + rng.random()) / len(samples)
-        for index in rng.permutation(np.searchsorted(weights.cumsum()[:-1], evenly)):
+        for index in one_round(weights, rng):
             visits[index] += 1
             yield _draw(samples[index], subjects, rarities[index], preprocessing, visits[index], rng)
 

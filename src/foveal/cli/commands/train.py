@@ -2,25 +2,26 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import foveal
 from foveal.cli import output
+from foveal.cli.flags import Config, Flags
 from foveal.cli.options import Json
-from foveal.training.settings import Settings
 
 
 def command(
-    data: Path, /, *, settings: Annotated[Settings | None, Parameter(name="*")] = None, json: Json = False
+    data: list[Path], /, *, flags: Flags | None = None, config: Config = None, json: Json = False
 ) -> None:
     """Train a model, and write it with its report to a new folder.
 
     Args:
-        data: A folder of labelled pictures, or its label file.
+        data: A folder of labelled pictures or of meshes, or its label file. Several are learnt as one.
     """
-    run = foveal.train(data, **asdict(settings or Settings()))
+    from foveal.training.run import leads
+
+    run = foveal.train(data, config=config, **(flags or Flags()).given())
+    if not leads():
+        return
     if json:
         fields = asdict(run)
         output.show_json({"run": fields.pop("path"), **fields})

@@ -1,14 +1,13 @@
 """The `accurate` segmenter: a decoder that learns on windows of cached DINOv2 features."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 from torch.optim import Optimizer
 
 from foveal.core.masks import IGNORED, Mask
@@ -16,10 +15,10 @@ from foveal.core.pictures import Picture
 from foveal.models.accurate_segmenter import MULTIPLE_PX, STRIDE, AccurateSegmenterHead
 from foveal.models.dinov2 import PATCH
 from foveal.models.segmentation_loss import PixelTruth, SegmentationObjective
-from foveal.training.features import Features
-from foveal.training.lesson import Job
+from foveal.training.job import Job
+from foveal.training.lesson import Batch
 from foveal.training.muon import muon_and_adam
-from foveal.training.on_features import OnFeatures
+from foveal.training.on_features import OnFeatures, dinov2_features
 from foveal.training.subjects import MaskSubjects
 from foveal.training.views import View
 
@@ -34,38 +33,35 @@ class AccurateSegmenter(OnFeatures):
     outputs: tuple[str, ...] = ("logits",)
 
     def __init__(self, job: Job) -> None:
-        self._subjects = MaskSubjects(job.classes)
-        super().__init__(Features(job, self._subjects, MULTIPLE_PX))
-        self._rng = np.random.default_rng(job.settings.seed)
+        super().__init__(job, dinov2_features(job, MULTIPLE_PX))
+        self._subjects = cast(MaskSubjects, job.subjects)
         self._masks: dict[View, Mask] = {}
         views = self.features.views
         self._window_px = min(_WINDOW_PX, *(min(view.size) for view in views))
         self.rows_an_epoch = len(self.training) * fmean(math.prod(v.size) for v in views) / self._window_px**2
-        self.network = AccurateSegmenterHead(len(job.classes))
-        self.network.to(memory_format=torch.channels_last)
-        self.objective = SegmentationObjective(self.network)
+        self.network = head = AccurateSegmenterHead(len(job.classes))
+        head.to(memory_format=torch.channels_last)
+        self.objective, self.readouts = SegmentationObjective(head), [head.readout]
 
-    def optimizers(self) -> list[Optimizer]:
-        return muon_and_adam([self.network], [self.network.readout], rate=_RATE)
+    def optimizers(self) -> dict[str, list[Optimizer]]:
+        return {"head": muon_and_adam([self.network], self.readouts, rate=_RATE)}
 
-    def batches(self) -> Iterator[tuple[tuple[Tensor, Tensor], PixelTruth]]:
+    def batches(self) -> Iterator[Batch]:
         """Windows of views in random order. Each waits for a batch of others that are mirrored alike."""
-        views = self.features.views
+        rng = np.random.default_rng(self.job.settings.seed)
         waiting: dict[bool, list[View]] = {False: [], True: []}
-        for row in itertools.chain.from_iterable(
-            self._rng.permutation(len(views)) for _ in itertools.count()
-        ):
-            alike = waiting[mirrored := views[row].mirrored]
-            alike.append(views[row])
-            if len(alike) == _BATCH:
-                parts = zip(*map(self._window, alike), strict=True)
+        for view in self.endless_views(rng):
+            alike = waiting[view.mirrored]
+            alike.append(view)
+            if len(alike) == (self.job.settings.batch or _BATCH):
+                parts = zip(*(self._window(each, rng) for each in alike), strict=True)
                 features, pictures, masks = (torch.from_numpy(np.stack(part)) for part in parts)
-                yield (features, pictures), PixelTruth(masks, mirrored)
+                yield (features, pictures), PixelTruth(masks, view.mirrored)
                 alike.clear()
 
-    def _window(self, view: View) -> tuple[NDArray[np.int8], Picture, Mask]:
+    def _window(self, view: View, rng: np.random.Generator) -> tuple[NDArray[np.int8], Picture, Mask]:
         """Features, pixels and mask, near a labelled pixel: any, or one of a class drawn from the view's."""
-        rng, side, cached = self._rng, self._window_px, self.features[view]
+        side, cached = self._window_px, self.features[view]
         if view not in self._masks:
             self._masks[view] = view.mask(self._subjects.mask(view.sample), STRIDE)
         mask = self._masks[view]

@@ -4,15 +4,15 @@ import math
 
 from torch.optim import Optimizer
 
-from foveal.models import mobilenet
-from foveal.models.fast_segmenter import FastSegmenterNet
+from foveal.models.fast_segmenter import STRIDE, FastSegmenterNet
 from foveal.models.segmentation_loss import SegmentationObjective
-from foveal.models.weights import fetch_weights, read_weights
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.lesson import Job
+from foveal.training.job import Job
 from foveal.training.muon import muon_and_adam
-from foveal.training.on_pixels import OnPixels
-from foveal.training.subjects import MaskSubjects, small_share, usual_width_px
+from foveal.training.on_mosaics import OnMosaics
+from foveal.training.pretrained import pretrained_mobilenet
+from foveal.training.sizing import choose_size
+from foveal.training.subjects import usual_width_px
 
 _SIZES_PX = (320, 768)
 _SMALL_OBJECT_PX = 12
@@ -23,33 +23,25 @@ _RATE = 0.015
 _ENCODER_SHARE = 0.5  # of that rate
 
 
-class FastSegmenter(OnPixels):
+class FastSegmenter(OnMosaics):
     def __init__(self, job: Job) -> None:
-        with job.clock.stopped():
-            weights = fetch_weights(mobilenet.REPOSITORY)
-        self._net = FastSegmenterNet(mobilenet.MobileNet(read_weights(weights)), len(job.classes))
-        size_px = _choose_size(job)
-        step_px = 4 * mobilenet.STRIDE
+        self._net = net = FastSegmenterNet(pretrained_mobilenet(job, STRIDE), len(job.classes))
+        size_px = choose_size(job, net, self.outputs, _wanted_size(job), STRIDE)
+        step_px = 4 * STRIDE
         side_px = step_px * max(2, round(_SIDE_SHARE * size_px / step_px))
         rows = max(_FEWEST_ROWS, math.ceil(_BATCH_PIXELS / side_px**2))
-        super().__init__(job, self._net, Preprocessing(size_px, mobilenet.STRIDE), side_px=side_px, rows=rows)
-        self.objective = SegmentationObjective(self.network)
+        super().__init__(job, net, Preprocessing(size_px, STRIDE), side_px=side_px, rows=rows)
+        self.objective, self.readouts = SegmentationObjective(net), [net.readout]
 
-    def optimizers(self) -> list[Optimizer]:
-        net = self._net
-        return [
-            *muon_and_adam([net.encoder], [], rate=_RATE * _ENCODER_SHARE),
-            *muon_and_adam([net.decoder], [net.readout], rate=_RATE),
-        ]
+    def optimizers(self) -> dict[str, list[Optimizer]]:
+        return {
+            "head": muon_and_adam([self._net.decoder], self.readouts, rate=_RATE),
+            "backbone": muon_and_adam([self._net.encoder], [], rate=_RATE * _ENCODER_SHARE),
+        }
 
 
-def _choose_size(job: Job) -> int:
-    if job.settings.size:
-        job.explain(f"Input size {job.settings.size} px: as asked.")
-        return job.settings.size
-    small = small_share(job.split.train, MaskSubjects(job.classes))
-    wanted_px = min(max(_SMALL_OBJECT_PX / small, _SIZES_PX[0]), _SIZES_PX[1])
+def _wanted_size(job: Job) -> tuple[float, str]:
+    wanted_px = min(max(_SMALL_OBJECT_PX / job.small_share, _SIZES_PX[0]), _SIZES_PX[1])
     # Enlarging never pays: the same time on more regions teaches more.
-    size_px = max(round(min(wanted_px, usual_width_px(job.split.train))), 4 * mobilenet.STRIDE)
-    job.explain(f"Input size {size_px} px: the smaller objects are then {small * size_px:.0f} px wide.")
-    return size_px
+    size_px = max(round(min(wanted_px, usual_width_px(job.split.train))), 4 * STRIDE)
+    return size_px, f"the smaller objects are then {job.small_share * size_px:.0f} px wide"

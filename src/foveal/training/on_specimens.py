@@ -1,0 +1,66 @@
+"""What the classifiers that learn from the pixels themselves have in common."""
+
+import itertools
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from torch import nn
+
+from foveal.core.boxes import Floats
+from foveal.data import Sample
+from foveal.models.classification_loss import ClassTruth
+from foveal.runtime.engine import Tensors, joined
+from foveal.runtime.preprocessing import Preprocessing
+from foveal.training import classifying, orders
+from foveal.training.job import Job
+from foveal.training.lesson import Batch
+from foveal.training.on_pixels import OnPixels
+from foveal.training.specimens import Solid, Specimen, load_specimen
+
+_MOST_EPOCHS = 100
+
+
+class OnSpecimens(OnPixels[Specimen]):
+    """A `Lesson` but for its objective and optimizers. With `mirrors`, every second batch is mirrored."""
+
+    outputs: tuple[str, ...] = ("logits",)
+    most_epochs: float = _MOST_EPOCHS
+
+    def __init__(
+        self, job: Job, network: nn.Module, preprocessing: Preprocessing, *, rows: int, mirrors: bool
+    ) -> None:
+        self._shapes: dict[Sample, Floats] = {}
+
+        def shelve(sample: Sample) -> Specimen:
+            specimen = load_specimen(sample, preprocessing.size_px, job.settings, depth=job.sense == "depth")
+            if isinstance(specimen, Solid):
+                self._shapes[sample] = specimen.shape
+            return specimen
+
+        super().__init__(job, network, preprocessing, shelve)
+        self.rows_an_epoch = float(views := classifying.views_of(self.training))
+        self._rows, self._mirrors = classifying.batch_rows(job, rows, views), mirrors and job.varied
+
+    def draw(self, held: dict[Sample, Specimen], rng: np.random.Generator) -> Iterator[Batch]:
+        samples, threads = list(held), torch.get_num_threads()
+        numbers = classifying.class_numbers(self.job, samples)
+        batches = orders.endless_batches(classifying.class_chances(self.job, samples), self._rows, rng)
+
+        def encode(row: int, own: np.random.Generator, mirrored: bool) -> Tensors:
+            frame = held[samples[row]].view(own, varied=self.job.varied)
+            return self.preprocessing.tensors(frame[:, ::-1] if mirrored else frame)
+
+        with ThreadPoolExecutor(threads) as pool:
+            for rows, mirrored in zip(batches, itertools.cycle((False, self._mirrors))):
+                tensors = joined(
+                    list(pool.map(encode, rows, rng.spawn(len(rows)), itertools.repeat(mirrored)))
+                )
+                yield (
+                    tuple(torch.from_numpy(tensors[name]) for name in self.inputs),
+                    ClassTruth(numbers[rows], mirrored),
+                )
+
+    def shapes(self) -> list[Floats]:
+        return list(self._shapes.values())

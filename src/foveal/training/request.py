@@ -1,0 +1,116 @@
+"""What a run is asked to do, with whatever it takes from the run that it resumes or starts from."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from foveal.core.errors import FovealError, require_within
+from foveal.runtime.card import Card
+from foveal.training.config import require_known, typed
+from foveal.training.folder import (
+    RECORD_NAME,
+    REQUEST_NAME,
+    WEIGHTS_NAME,
+    latest_unfinished,
+    read_json,
+    write_json,
+)
+from foveal.training.material import Material
+from foveal.training.settings import Settings
+from foveal.training.tasks import MODEL_SETTINGS, TASKS
+
+_PLACE = ("out", "resume")
+_SHAPING = ("task", "model", "backbone", "degree", "depth", "width")
+
+
+def settle(data: Path, options: Mapping[str, Any]) -> Settings:
+    """The settings that `options` come to. A run that resumes has its first ones."""
+    settings = Settings(**options)
+    if settings.task:
+        require_known(settings.task, TASKS, "task")
+    if settings.resume:
+        out = settings.out or latest_unfinished(lambda request: request["data"] == str(data.resolve()))
+        if out is None:
+            raise FovealError(data, "has no unfinished run under runs/", "Give the run's folder with --out")
+        for path in filter(Path.is_file, (out / REQUEST_NAME, out / RECORD_NAME)):
+            return _resumed(path, options)
+    return _from_init(settings, settings.init) if settings.init else settings
+
+
+def require_fit(settings: Settings, material: Material) -> None:
+    """Refuse a model, or a setting, that doesn't suit the data."""
+    task, model = material.task, settings.model
+    recipes = TASKS[task].recipes
+    if model:
+        if model not in recipes and (
+            tasks := [name for name, each in TASKS.items() if model in each.recipes]
+        ):
+            remedy = f"Choose from {', '.join(recipes)}, or add --task {tasks[0]}"
+            raise FovealError(model, f"is not a model for the {task} task, but for {tasks[0]}", remedy)
+        require_known(model, recipes, f"model for the {task} task")
+    recipe = recipes[model or "accurate"]
+    for name in MODEL_SETTINGS.difference(recipe.takes):
+        if getattr(settings, name) is not None:
+            takers = [
+                f"{each} ({of})"
+                for of in TASKS
+                for each, its in TASKS[of].recipes.items()
+                if name in its.takes
+            ]
+            raise FovealError(
+                name, f"is a setting only of {', '.join(takers)}", "Add --model, or leave it out"
+            )
+    if material.sense not in recipe.senses:
+        cause = f"holds {material.sense} pictures, and {model} learns only from {recipe.senses[0]}"
+        raise FovealError(material.root, cause, "Choose another model")
+    if settings.loss and settings.loss not in recipe.losses:
+        raise FovealError(
+            settings.loss, f"is not a loss of {model}", f"Choose from {', '.join(recipe.losses)}"
+        )
+    require_within(f"size, for {model or task}", settings.size, *recipe.sizes_px)
+    if (settings.up or settings.sensor) and not any(each.mesh == each.path for each in material.split.train):
+        raise FovealError(
+            "up and sensor", "apply only to meshes", "Leave them out, or give them to `foveal render`"
+        )
+    if settings.init and (sense := Card.read(settings.init).sense) != material.sense:
+        cause = f"learnt from {sense}, and the data is {material.sense}"
+        raise FovealError(settings.init, cause, f"Start from a run on {material.sense}")
+
+
+def record_request(folder: Path, data: Path, settings: Settings, material: Material) -> None:
+    """Note what a new run is for, or see that a resumed one still has its data."""
+    path, fingerprint = folder / REQUEST_NAME, material.fingerprint()
+    if not path.is_file():
+        write_json(
+            path, {"data": str(data.resolve()), "fingerprint": fingerprint, "settings": asdict(settings)}
+        )
+    elif read_json(path)["fingerprint"] != fingerprint:
+        remedy = f"Restore them, or start a new run with --init {folder}"
+        raise FovealError(data, f"its pictures or labels are not those that {folder} began with", remedy)
+
+
+def _resumed(path: Path, options: Mapping[str, Any]) -> Settings:
+    first = Settings(**typed(read_json(path)["settings"]))
+    for name, value in options.items():
+        if name not in _PLACE and value != (its := getattr(first, name)):
+            cause = f"began with {name} {'not given' if its is None else its}, and can't go on with {value}"
+            raise FovealError(path.parent, cause, "Leave that out, or start a new run with --init")
+    return replace(first, out=path.parent, resume=True)
+
+
+def _from_init(settings: Settings, run: Path) -> Settings:
+    """The earlier run's network, unless another is asked for."""
+    card = Card.read(run)
+    if not (run / WEIGHTS_NAME).is_file():
+        raise FovealError(
+            run, f"has no {WEIGHTS_NAME} to start from", "Give a run's own folder, not an export"
+        )
+    theirs = read_json(run / RECORD_NAME)["settings"] | {"task": card.task, "model": card.model}
+    if settings.model not in (None, card.model):
+        raise FovealError(
+            run, f"is a {card.model} model, not {settings.model}", "Leave out --model, or --init"
+        )
+    return replace(
+        settings, **{name: theirs.get(name) for name in _SHAPING if getattr(settings, name) is None}
+    )

@@ -1,0 +1,72 @@
+"""What every model of every task does: it trains, overfits, saves, loads, exports and predicts alike."""
+
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import foveal
+from foveal.training.tasks import TASKS
+
+DATA = {"classify": "surfaces", "localize": "arrows", "detect": "arrows", "segment": "masks"}
+HEADLINES = {"classify": "accuracy", "localize": "mean_iou", "detect": "map50", "segment": "miou"}
+SHAPES = {
+    ("classify", "accurate"): {"epochs": 10, "size": 56},
+    ("classify", "fast"): {"epochs": 40, "size": 32},
+    ("classify", "pcrn"): {"epochs": 60, "size": 32},
+    ("classify", "primalnet"): {"epochs": 60, "size": 32},
+    ("classify", "bare"): {"epochs": 60, "size": 32},
+    ("localize", "accurate"): {"epochs": 70, "size": 112},
+    ("localize", "fast"): {"epochs": 80, "size": 112},
+    ("localize", "sodnet"): {"epochs": 150},
+    ("detect", "accurate"): {"epochs": 70, "size": 112},
+    ("detect", "fast"): {"epochs": 80, "size": 112},
+    ("detect", "ssdnet"): {"epochs": 100},
+    ("detect", "ssd300"): {"epochs": 40},
+    ("segment", "accurate"): {"epochs": 300, "size": 112, "batch": 4},
+    ("segment", "fast"): {"epochs": 100, "size": 112, "batch": 2},
+    ("segment", "fcn"): {"epochs": 300, "size": 112, "width": 8, "rate": 0.02},
+}
+
+
+@pytest.fixture(
+    scope="module", params=[(task, model) for task in TASKS for model in TASKS[task].recipes], ids="-".join
+)
+def trained(request, tiny_backbone, tmp_path_factory):
+    task, model = request.param
+    data, out = request.getfixturevalue(DATA[task]), tmp_path_factory.mktemp("run")
+    backbone = tiny_backbone if "backbone" in TASKS[task].recipes[model].takes else None
+    options = {"task": task, "model": model, "backbone": backbone, "overfit": 6 if task == "classify" else 2}
+    run = foveal.train(data, out=out, quiet=True, **options, **SHAPES[task, model])
+    picture = next(path for path in sorted((data / "test").rglob("*.*g")) if "masks" not in path.parts[-2:])
+    record = json.loads((out / "run.json").read_text())
+    return SimpleNamespace(run=run, data=data, picture=picture, record=record, headline=HEADLINES[task])
+
+
+def numbers(found):
+    arrays = [getattr(found, name) for name in ("views", "box", "boxes", "mask") if hasattr(found, name)]
+    return np.concatenate([each.ravel() for each in arrays])
+
+
+def test_it_overfits_a_tiny_set(trained):
+    assert trained.run.metrics[trained.headline] > 0.85
+
+
+def test_the_saved_model_scores_as_the_network_did(trained):
+    task = TASKS[trained.run.task]
+    best = max(task.merit(each["metrics"]) for each in trained.record["milestones"])
+    assert task.merit(trained.run.metrics) == pytest.approx(best, abs=0.02)
+    assert f"{trained.run.metrics[trained.headline]:.3f}" in trained.run.report.read_text("utf-8")
+
+
+def test_a_path_an_image_an_array_and_a_folder_get_the_same_answer(trained):
+    model, image = foveal.load(trained.run.path, trained.run.task), Image.open(trained.picture)
+    (prediction,) = model.predict([trained.picture], threshold=0.05)
+    for source in (trained.picture, image, np.asarray(image)):
+        np.testing.assert_allclose(
+            numbers(model(source, threshold=0.05)), numbers(prediction.found), atol=0.05
+        )
+    assert model.draw(prediction.picture, prediction.found).shape == (image.height, image.width, 3)
+    json.dumps(prediction.found.summary())
