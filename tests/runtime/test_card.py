@@ -1,3 +1,5 @@
+import json
+
 from foveal.runtime.card import Card, Graph
 from foveal.runtime.preprocessing import Preprocessing
 
@@ -18,3 +20,11 @@ def test_format_version_1_opens(tmp_path):
     assert Card.read(tmp_path) == Card(
         "detect", "accurate", ("cat", "犬"), Preprocessing(392, 14), graphs, 0.4
     )
+
+
+def test_a_card_with_only_the_first_fields_opens(tmp_path):
+    fields = {"format_version": 1, "task": "detect", "model": "accurate", "classes": ["a"], "threshold": 0.3}
+    fields |= {"preprocessing": {"size_px": 224, "multiple_px": 14}, "graphs": []}
+    (tmp_path / "model.json").write_text(json.dumps(fields))
+    card = Card.read(tmp_path)
+    assert (card.ignore, card.suppression.iou, card.preprocessing.halving) == ((), 0.6, False)

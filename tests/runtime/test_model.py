@@ -74,7 +74,7 @@ def edit_card(**changes):
         (lambda folder: (folder / "model.json").write_text("[1"), "not a Foveal model"),
         (lambda folder: (folder / "backbone.onnx").unlink(), r"backbone\.onnx: is missing"),
         (lambda folder: os.truncate(folder / "network.onnx", 999), r"network\.onnx: is not a whole"),
-        (edit_card(format_version=2), "Upgrade Foveal"),
+        (edit_card(format_version=99), "Upgrade Foveal"),
         (edit_card(task="smell"), "Upgrade Foveal"),
     ],
 )

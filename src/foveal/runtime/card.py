@@ -78,7 +78,7 @@ class Card:
                 _preprocessing(**fields["preprocessing"]),
                 tuple(Graph(**graph) for graph in fields["graphs"]),
                 float(fields["threshold"]),
-                tuple(fields["ignore"]),
+                tuple(fields.get("ignore", ())),
                 Suppression(**fields.get("suppression", {})),  # version 1 has none
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
