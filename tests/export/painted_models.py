@@ -68,9 +68,9 @@ def write_model(folder, task, data, *, fragile=(), depth=False):
     return folder
 
 
-def write_data(root, task, *, depth=False):
+def write_data(root, task, *, depth=False, seed=0):
     """A green or blue square in the middle of red. In depth, green is near and blue far."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for split, number in ((split, number) for split in ("train", "val", "test") for number in range(6)):
         kind, mask = number % 2, np.zeros((40, 48), np.uint8)
         mask[10:30, 12:36] = 1 + kind

@@ -64,6 +64,16 @@ def test_int8_has_7_bit_weights_a_float_last_layer_and_sees_only_training_pictur
     assert {sample.path.parent for sample in used} == {data / "train" / "images"}
 
 
+def test_a_run_on_several_sets_is_scored_on_them_all(tmp_path):
+    run, data = saved(tmp_path, "classify")
+    more = write_data(tmp_path / "more", "classify", seed=1)
+    (run / "run.json").write_text(json.dumps({"data": str(data), "settings": {"also": [str(more)]}}))
+    assert (
+        export_model(run, tmp_path / "a").images == export_model(tmp_path / "a", tmp_path / "b").images == 12
+    )
+    assert export_model(run, tmp_path / "c", data=more).images == 6
+
+
 def test_sensitive_layers_stay_in_float(tmp_path):
     export = export_model(saved(tmp_path, "segment", fragile=[0])[0], tmp_path / "out", int8=True)
     assert set(export.float_layers) == {"first", "second"}

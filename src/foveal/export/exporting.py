@@ -49,7 +49,7 @@ def export_model(
     *,
     to: str = "onnx",
     int8: bool = False,
-    data: str | Path | None = None,
+    data: str | Path | Sequence[str | Path] = (),
     val: str | Path | None = None,
     quiet: bool = False,
 ) -> Export:
@@ -59,7 +59,7 @@ def export_model(
     graph = source.folder / source.card.graphs[0].file
     quantizing = int8 and not is_int8(graph)
     _require_possible(graph, to, quantizing)
-    origin = find_origin(source.folder, source.card, data, val)
+    origin = find_origin(source.folder, source.card, [data] if isinstance(data, str | Path) else data, val)
     validation = spread(origin.split.val, _MOST_VALIDATED)
     with _new_folder(out, origin.split.roots) as draft, TemporaryDirectory() as scratch:
         say(f"Scoring {source.folder} on {len(validation)} pictures, from {origin.split.source}")

@@ -14,7 +14,7 @@ def command(
     out: Path,
     to: Literal["onnx", "openvino"] = "onnx",
     int8: bool = False,
-    data: Path | None = None,
+    data: tuple[Path, ...] = (),
     val: str | None = None,
     json: Json = False,
 ) -> None:
@@ -25,7 +25,7 @@ def command(
         out: A new folder.
         to: The format of the graphs.
         int8: Quantise it, as far as that costs no more than 0.01 on validation.
-        data: The pictures that it learnt from, if they have moved.
+        data: The pictures that it learnt from, if they have moved. May repeat.
         val: A split's name or a data set's path to score on; otherwise training's.
     """
     from foveal.export.exporting import export_model
