@@ -41,6 +41,21 @@ def test_any_kind_of_picture_named_jpg(tmp_path, mode, format):
     assert read_dataset(tmp_path).splits["all"][0].size == (100, 80)
 
 
+def test_small_and_large_pictures_in_one_set(tmp_path):
+    sizes = [(160, 120), (4600, 3000)]
+    for row, size in enumerate(sizes):
+        Image.new("L", size).save(tmp_path / f"{row}.jpg")
+        voc(tmp_path / f"{row}.xml", size=(0, 0))
+    assert [each.size for each in read_dataset(tmp_path).splits["all"]] == sizes
+
+
+def test_a_list_with_another_computers_folders_in_its_own_encoding(tmp_path):
+    for split in ("train", "val"):
+        labelled(tmp_path / f"photos/{split}0.jpg")
+        write(tmp_path / f"{split}.txt", f"C:\\José\\photos\\{split}0.jpg".encode("cp1252"))
+    assert layout(read_dataset(tmp_path)) == {"train": ["photos/train0.jpg"], "val": ["photos/val0.jpg"]}
+
+
 def test_two_pictures_for_one_label_are_not_guessed_between(tmp_path):
     labelled(tmp_path / "a.jpg")
     for name in ("b.jpg", "b.png", "c.jpg", "c.png"):
@@ -66,10 +81,10 @@ def test_folders_of_any_name_and_linked_pictures(tmp_path):
     assert layout(read_dataset(tmp_path / "set")) == {"all": ["frames/e\u0301.jpg"]}
 
 
-def test_several_formats_are_named_and_each_can_be_given(tmp_path):
+def test_formats_that_disagree_are_named_and_each_can_be_given(tmp_path):
     labelled(tmp_path / "a.jpg")
     write(tmp_path / "a.txt", ROW)
-    write(tmp_path / "classes.txt", "cat")
+    write(tmp_path / "classes.txt", "dog")
     coco(tmp_path / "a.json", ["a.jpg"])
     with pytest.raises(FovealError, match=r"a\.xml \(VOC\).*a\.txt \(YOLO\).*a\.json \(COCO\)"):
         read_dataset(tmp_path)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ Picture: TypeAlias = NDArray[np.uint8]
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
 )
+MOST_PIXELS = 175_000_000  # just within Pillow's own limit
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "AVIF")
 _SIGNATURE = "Foveal"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
@@ -127,12 +128,17 @@ def is_replaceable(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
-    """A file as it is stored. A failure to open or decode it becomes `UnreadablePicture`."""
+def opened(path: Path, content: BinaryIO | None = None) -> Iterator[Image.Image]:
+    """A file as it is stored, or `content` from within it. Any failure becomes `UnreadablePicture`."""
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(content or path, formats=_FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
             yield image
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
+        found = f"has more pixels than the limit of {MOST_PIXELS / 1e6:.0f} million"
+        raise UnreadablePicture(path, found, "Shrink it or cut it into tiles") from error
+    except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UnreadablePicture(
             path, f"can't be read as a picture ({cause})", "Replace or remove it"

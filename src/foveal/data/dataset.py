@@ -10,6 +10,7 @@ from foveal.core.depth import Sense
 from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
+from foveal.data.regions.shapes import Shape
 
 
 class Regions(Protocol):
@@ -36,6 +37,8 @@ class Sample:
     """Names the one thing that this picture and others show, if it is known. They are never parted."""
     mesh: Path | None = None
     """The mesh that this is, in place of a picture, or that the picture was rendered from."""
+    shapes: tuple[Shape | None, ...] = ()
+    """The outline of each of `objects`, if any has one."""
 
     @property
     def classes(self) -> frozenset[str]:

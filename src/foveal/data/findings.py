@@ -31,22 +31,3 @@ class Findings:
             if self.strict:
                 raise
             self.leave_out(fault)
-
-
-@contextmanager
-def parsing(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
-    """Turn a failure to open, decode or parse a file into the user's fault that it is."""
-    faults = (OSError, ValueError, RecursionError, *faults)
-    try:
-        yield
-    except UnicodeError as error:
-        raise FovealError(path, "is not UTF-8 text", "Save it as UTF-8") from error
-    except faults as error:
-        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
-        raise FovealError(path, f"can't be read as {kind} ({cause})", "Mend it or export it again") from error
-
-
-def read_lines(path: Path) -> list[str]:
-    """The lines of a text file, without the space around them."""
-    with parsing(path, "text"):
-        return [line.strip() for line in path.read_text("utf-8-sig").splitlines()]

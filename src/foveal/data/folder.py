@@ -17,8 +17,8 @@ from foveal.core.naming import (
     says_kind,
 )
 from foveal.core.pictures import PICTURE_SUFFIXES, is_picture
-from foveal.data.findings import read_lines
 from foveal.data.labelling import Listing
+from foveal.data.parsing import read_paths
 
 _CLASS_LIST_ROW = re.compile(r".*\s(-1|0|1)")
 
@@ -53,8 +53,8 @@ class Folder:
     def files(self, *suffixes: str) -> list[Path]:
         return [path for suffix in suffixes for path in self._files.get(suffix, ())]
 
-    def named_like_pictures(self, files: Iterable[Path]) -> list[Path]:
-        stems = {picture.stem.casefold() for picture in self.pictures}
+    def named_like_pictures(self, files: list[Path]) -> list[Path]:
+        stems = {picture.stem.casefold() for picture in self.pictures} if files else set()
         return [path for path in files if stem(path.stem).casefold() in stems]
 
     def enclosing(self) -> list[Path]:
@@ -87,7 +87,7 @@ class Folder:
         listings = []
         for path in texts:
             if [part.lower() for part in path.parts[-3:-1]] == ["imagesets", task_folder]:
-                lines = list(filter(None, read_lines(path)))
+                lines = read_paths(path)
                 if "_" not in path.stem or not all(map(_CLASS_LIST_ROW.fullmatch, lines)):
                     listings.append(Listing(path.stem, path, path.parents[2], lines))
         if listings:
@@ -128,7 +128,7 @@ def common_folder(files: Iterable[Path]) -> Path:
 
 
 def list_file(split: str, path: Path) -> Listing:
-    return Listing(split, path, path.parent, list(filter(None, read_lines(path))))
+    return Listing(split, path, path.parent, read_paths(path))
 
 
 def stem(name: str) -> str:

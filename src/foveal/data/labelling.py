@@ -1,14 +1,42 @@
 """What a format's reader hands over: labels as written, before pairing and repair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
 from foveal.core.results import Objects
 from foveal.data.regions.shapes import Shape
 from foveal.data.regions.values import Value
+
+
+class Drawn(NamedTuple):
+    """One object as a file gives it."""
+
+    name: str
+    box: Sequence[float]
+    shape: Shape | None = None
+    difficult: bool = False
+    crowd: bool = False
+
+    @classmethod
+    def of(cls, name: str, shape: Shape) -> "Drawn":
+        return cls(name, shape.box, shape)
+
+
+def gathered(drawn: Sequence[Drawn]) -> tuple[Objects, tuple[Shape | None, ...]]:
+    """An entry's `objects` and `shapes`."""
+    names, boxes, shapes, difficult, crowd = zip(*drawn, strict=True) if drawn else ((),) * 5
+    return Objects.of(boxes, names, difficult=difficult, crowd=crowd), shapes
+
+
+def as_name(written: object) -> str:
+    """A class's name. Raises `ValueError` if there is none."""
+    if isinstance(written, str | int) and (name := str(written).replace("\0", "").strip()):
+        return name
+    raise ValueError(f"found {written!r:.40}, expected a class's name")
 
 
 @dataclass(frozen=True, eq=False)

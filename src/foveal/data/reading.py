@@ -8,6 +8,8 @@ from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
 from foveal.core.naming import is_part_of_a_set
 from foveal.core.pictures import picture_size
+from foveal.data.agreement import Disagreement, reconcile
+from foveal.data.archives import is_archive, unpacked
 from foveal.data.class_signs import are_classes
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.findings import Findings
@@ -28,7 +30,7 @@ _MASK_FOLDERS = {"SegmentationClass", "SegmentationObject"}
 def read_dataset(
     path: str | Path, task: str | None = None, *, ignore: Collection[str] = (), sense: Sense | None = None
 ) -> Dataset:
-    """Read the set in a folder, or the one that a label file describes. Pictures are not decoded.
+    """Read the set in a folder or a `.zip`, or the one that a label file describes. Pictures are not decoded.
 
     With no `task`, the labels decide. `ignore` gives class names or mask values whose pixels have no class.
     `sense` chooses between the colour and the depth pictures of class folders that hold both.
@@ -43,11 +45,13 @@ def read(
         raise FovealError(path, f"can't be read for the task {task}", f"Choose from {', '.join(TASKS)}")
     ignore = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
     try:
-        folder = Folder(path)
+        folder = Folder(unpacked(path) if is_archive(path) else path)
         dataset = _read_folder(folder, task, ignore, sense, findings)
     except OSError as error:
         cause = f"can't be opened ({error.strerror})"
         raise FovealError(error.filename or path, cause, "Make it readable or remove it") from error
+    except RecursionError as error:
+        raise FovealError(path, "has folders nested hundreds deep", "Flatten them") from error
     if ignore and dataset.task != "segment":
         raise FovealError(path, f"is read to {dataset.task}, which has no pixels to ignore", "Ignore nothing")
     if sense not in (None, dataset.sense):
@@ -71,7 +75,46 @@ def _read_folder(
         for path in (path for files in found.values() for path in files):
             findings.warn(path, "is one of too few label files to count, so folders are classes. See --task")
         return by_folders.read(sense, findings)
+    if len(found) > 1:
+        return _read_several(folder, found, task, ignore, findings)
     return _read_labelled(folder, found, task, ignore, findings)
+
+
+def _read_several(
+    folder: Folder,
+    found: dict[str, list[Path]],
+    task: str | None,
+    ignore: tuple[str, ...],
+    findings: Findings,
+) -> Dataset:
+    """A format that can't be read counts for nothing beside one that can."""
+
+    def reading(name: str, *, strict: bool) -> Dataset:
+        return _read_labelled(folder, {name: found[name]}, task, ignore, Findings(strict))
+
+    readings, faults = [], {}
+    for name in found:
+        try:
+            dataset = reading(name, strict=False)
+            readings.append(dataset if dataset.splits else reading(name, strict=True))
+        except FovealError as fault:
+            faults[name] = fault
+    if not readings:
+        return _read_labelled(folder, dict([*found.items()][:1]), task, ignore, findings)
+    for name, error in faults.items():
+        findings.warn(Path(error.where), f"{error.cause}, so the {name.upper()} labels are not used")
+    try:
+        dataset = reconcile(readings, folder.given, findings)
+    except Disagreement:
+        places = []
+        for name, files in found.items():
+            shared = common_folder(files)
+            shown = files if len(files) <= 3 else [files[0] if shared == folder.scope else shared]
+            places += [f"{place} ({name.upper()})" for place in shown]
+        raise _several_labellings(folder.given, places) from None
+    if findings.strict and any(problem.severity == "error" for problem in dataset.problems):
+        reading(dataset.format, strict=True)  # to refuse a faulty label file, as if this format were alone
+    return dataset
 
 
 def _read_labelled(
@@ -95,13 +138,15 @@ def _read_labelled(
 
 
 def _label_files(folder: Folder, task: str | None) -> dict[str, list[Path]]:
-    return {
+    found = {
         name: files
         for name, format in FORMATS.items()
         if (folder.given.is_dir() or folder.given.suffix.lower() in format.SUFFIXES)
         and (task != "segment" or format.HAS_SHAPES)
         and (files := format.find(folder))
     }
+    # COCO takes any JSON file that it is given, so a later format that knows the file has the say.
+    return dict([each for each in found.items() if folder.given in each[1]][-1:]) or found
 
 
 def _labels(
@@ -109,7 +154,7 @@ def _labels(
 ) -> tuple[str, str, Labelling]:
     """The task, the format and the labels. Label files come before masks, if they can serve the task."""
     if found:
-        name, files = _only_format(folder, found)
+        ((name, files),) = found.items()
         own = Findings(findings.strict)
         labelling = FORMATS[name].read(files, folder, own)
         if task != "segment" or not labelling.entries or any(any(each.shapes) for each in labelling.entries):
@@ -132,17 +177,6 @@ def _labels(
     raise FovealError(folder.given, f"found no labels, expected one of: {expected}", remedy)
 
 
-def _only_format(folder: Folder, found: dict[str, list[Path]]) -> tuple[str, list[Path]]:
-    if len(found) > 1:
-        places = []
-        for name, files in found.items():
-            shared = common_folder(files)
-            shown = files if len(files) <= 3 else [files[0] if shared == folder.scope else shared]
-            places += [f"{place} ({name.upper()})" for place in shown]
-        raise _several_labellings(folder.given, places)
-    return found.popitem()
-
-
 def _several_labellings(where: Path, places: Iterable[object]) -> FovealError:
     return FovealError(where, f"holds several labellings: {', '.join(map(str, places))}", "Pass one of them")
 
@@ -155,7 +189,7 @@ def _boxes(
         try:
             size = picture_size(picture)
             scale = scale_to_picture(entry, picture, size, findings)
-            samples[picture] = Sample(picture, size, repair(entry, picture, size, scale, findings))
+            samples[picture] = repair(entry, picture, size, scale, findings)
         except FovealError as fault:
             findings.leave_out(fault)
     used = {label for sample in samples.values() for label in sample.objects.labels.tolist()}
@@ -167,7 +201,8 @@ def _regions(
 ) -> tuple[tuple[str, ...], dict[Path, Sample]]:
     if any(entry.mask_of for entry in entries.values()):
         return read_masks(entries, labelling.class_list, ignore, findings)
-    return read_outlines(entries, labelling.classes, ignore, findings)
+    used = {label for entry in entries.values() for label in entry.objects.labels.tolist()}
+    return read_outlines(entries, [*labelling.classes, *sorted(used)], ignore, findings)
 
 
 _READERS = {"localize": _boxes, "detect": _boxes, "segment": _regions}

@@ -1,7 +1,9 @@
 """Putting labels as written onto their picture: in its pixels, inside it, and with corners in order."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from foveal.core.boxes import Floats, area, clip
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
+from foveal.data.dataset import Sample
 from foveal.data.findings import Findings
 from foveal.data.labelling import Entry
 
@@ -17,20 +20,27 @@ _ROUNDING_PX = 0.5  # a box this far past the edge is an exporter's rounding, an
 _SLACK_PX = 2  # how far sizes may disagree and still be the same
 
 
-def repair(
+def repair(entry: Entry, picture: Path, size: Size, scale: tuple[float, float], findings: Findings) -> Sample:
+    """The picture, with the entry's objects in Foveal's convention."""
+    objects, kept = _repaired(entry, picture, size, scale, findings)
+    shapes = compress(entry.shapes, kept) if any(entry.shapes) else ()
+    return Sample(picture, size, objects, shapes=tuple(shape and shape.scaled(scale) for shape in shapes))
+
+
+def _repaired(
     entry: Entry, picture: Path, size: Size, scale: tuple[float, float], findings: Findings
-) -> Objects:
-    """The entry's objects in Foveal's convention."""
+) -> tuple[Objects, Iterable[bool]]:
+    """The objects that are kept, and which they are."""
     objects = entry.objects
-    if not len(objects):
-        return objects
+    if scale == (1, 1) and all(
+        0 <= x0 < x1 <= size.width and 0 <= y0 < y1 <= size.height
+        for x0, y0, x1, y1 in objects.boxes.tolist()
+    ):
+        return objects, repeat(True)
     written = objects.boxes * np.array(scale * 2)
     ordered = np.sort(written.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     boxes = clip(ordered, width=size.width, height=size.height)
     kept = area(boxes) > 0
-    if kept.all() and np.array_equal(boxes, objects.boxes):
-        return objects
-
     sized = area(ordered) > 0
     repairs = {
         "a box of no size is dropped": ~sized,
@@ -43,7 +53,7 @@ def repair(
             findings.warn(entry.source, f"{message} ({label} in {picture.name})")
     is_stated = objects.areas != area(objects.boxes)
     areas = np.where(is_stated, objects.areas * math.prod(scale), area(boxes))
-    return replace(objects, boxes=boxes, areas=areas)[kept]
+    return replace(objects, boxes=boxes, areas=areas)[kept], kept.tolist()
 
 
 def scale_to_picture(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple[float, float]:

@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from foveal.core.errors import FovealError
-from foveal.core.masks import BACKGROUND, Segmentation
+from foveal.core.masks import Segmentation
 from foveal.data import Sample
+from foveal.data.formats.followme import CLASSES, HERO, SETS, SETS_WITH_HERO
 from foveal.evaluation.scores import Scores
 
 Channels: TypeAlias = NDArray[np.bool_]
 """Where each of `CLASSES` is: (3, 160, 160). A pixel may be on in several, or in none."""
 
-HERO = "hero"
-CLASSES = (BACKGROUND, "person", HERO)
-SETS = ("following_images", "patrol_non_targ", "patrol_with_targ")
-_SETS_WITH_HERO = ("following_images", "patrol_with_targ")
 _SIDE_PX = 160
 _MOST_UNSEEN_PX = 3
 _VERDICTS = {(True, True): "tp", (False, True): "fp", (True, False): "fn"}  # by (present, reported)
@@ -69,7 +66,7 @@ def score_frames(frames: Iterable[tuple[str, Channels, Channels]]) -> Scores[Nev
         parts |= {f"{name}/{verdict}": counts[case] for case, verdict in _VERDICTS.items()}
     tp, fp, fn = (sum(counts[case] for counts in sightings.values()) for case in _VERDICTS)
     weight = tp / max(tp + fp + fn, 1)
-    final_iou = sum(parts[f"{name}/iou_{HERO}"] for name in _SETS_WITH_HERO) / len(_SETS_WITH_HERO)
+    final_iou = sum(parts[f"{name}/iou_{HERO}"] for name in SETS_WITH_HERO) / len(SETS_WITH_HERO)
     return Scores({"final_score": weight * final_iou, "final_iou": final_iou, "weight": weight, **parts}, {})
 
 

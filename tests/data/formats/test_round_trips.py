@@ -62,7 +62,7 @@ def test_round_trip(write, scene):
     assert (list(dataset.splits), dataset.problems) == (["train"], ())
 
 
-@pytest.mark.parametrize("labelling", ["yolo_format", "coco_format_v1", "coco_format_v2"])
+@pytest.mark.parametrize("labelling", ["yolo_format", "coco_format_v1", "coco_format_v2", "cvat_format", "."])
 def test_labellings_of_the_same_pictures_agree(shared_data, labelling):
     def rows(name):
         (samples,) = read_dataset(shared_data / "voc100" / name).splits.values()

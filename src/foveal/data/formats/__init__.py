@@ -1,12 +1,14 @@
-"""One file a label format. Each finds its own label files and reads them as written."""
+"""One file a label format. Each finds its own label files and reads them as written; four also write."""
 
 from pathlib import Path
 from typing import Protocol
 
+from foveal.core.errors import FovealError
 from foveal.data.findings import Findings
 from foveal.data.folder import Folder
-from foveal.data.formats import coco, followme, masks, recordings, voc, voc_masks, yolo
+from foveal.data.formats import coco, cvat, followme, labelme, masks, recordings, tables, voc, voc_masks, yolo
 from foveal.data.labelling import Labelling
+from foveal.data.writing import Writer
 
 
 class Format(Protocol):
@@ -36,7 +38,14 @@ class MaskFormat(Protocol):
         """The folder's masks, each with its picture, if it has any in this format."""
 
 
-FORMATS: dict[str, Format] = {"voc": voc, "yolo": yolo, "coco": coco}
+FORMATS: dict[str, Format] = {
+    "voc": voc,
+    "yolo": yolo,
+    "coco": coco,
+    "labelme": labelme,
+    "cvat": cvat,
+    "csv": tables,
+}
 MASK_FORMATS: dict[str, MaskFormat] = {
     "followme": followme,
     "voc": voc_masks,
@@ -44,3 +53,15 @@ MASK_FORMATS: dict[str, MaskFormat] = {
     "recordings": recordings,
 }
 """The first that finds masks reads them."""
+WRITERS: dict[str, type[Writer]] = {
+    "voc": voc.VocWriter,
+    "yolo": yolo.YoloWriter,
+    "coco": coco.CocoWriter,
+    "masks": masks.MaskWriter,
+}
+
+
+def writer_for(format: str) -> type[Writer]:
+    if format not in WRITERS:
+        raise FovealError(format, "is not a format that Foveal writes", f"Choose from {', '.join(WRITERS)}")
+    return WRITERS[format]

@@ -11,10 +11,11 @@ from foveal.core.errors import FovealError
 from foveal.core.naming import split_in
 from foveal.core.pictures import Size, UnreadablePicture, header_of, opened, picture_size
 from foveal.data.dataset import Dataset, Sample
-from foveal.data.findings import Findings, parsing, read_lines
+from foveal.data.findings import Findings
 from foveal.data.folder import Folder
 from foveal.data.instances import instances
 from foveal.data.membership import gather_splits
+from foveal.data.parsing import MOST_BYTES, parsing, read_lines
 from foveal.render.formats import FORMATS as MESH_FORMATS
 from foveal.render.layouts import find_meshes
 from foveal.render.manifest import INDEX_NAME, rendered_from
@@ -101,7 +102,7 @@ class ClassFolders:
             raise FovealError(root, "holds a rendering that did not finish", "Run `foveal render` again")
         filed = []
         with parsing(index, "a list of views", KeyError, TypeError):
-            for view in map(json.loads, filter(None, read_lines(index))):
+            for view in map(json.loads, filter(None, read_lines(index, MOST_BYTES))):
                 if (path := root / view["file"]).is_relative_to(self._folder.scope):
                     about = {"label": view["class"], "view_of": view["object"], "mesh": Path(view["source"])}
                     try:

@@ -1,19 +1,26 @@
 """COCO: a JSON file a split, with boxes as x, y, width and height, and shapes as polygons or runs."""
 
 import json
-import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from foveal.core.boxes import area, to_xywh
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
-from foveal.data.findings import Findings, parsing
+from foveal.data.dataset import Sample
+from foveal.data.findings import Findings
 from foveal.data.folder import Folder
 from foveal.data.labelling import Entry, Labelling
+from foveal.data.parsing import LARGEST_NUMBER, as_number, parsing, read_bytes, read_json
 from foveal.data.regions.shapes import Polygons, Runs, Shape
+from foveal.data.regions.tracing import as_runs, with_shapes
+from foveal.data.writing import UNSPLIT, Writer, write_lines
 
 SUFFIXES: tuple[str, ...] = (".json",)
 EXPECTED = "a COCO .json file"
@@ -45,14 +52,71 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
     return Labelling(entries, classes)
 
 
+class CocoWriter(Writer):
+    """`images/`, and `annotations/instances_<split>.json`. Ids count from 1, as CVAT needs."""
+
+    def __init__(self, root: Path, task: str, classes: Sequence[str]) -> None:
+        super().__init__(root, task, classes)
+        self._labelled: dict[Path, Sample] = {}
+
+    def home(self, split: str) -> Path:
+        return Path("images")
+
+    def label(self, sample: Sample) -> None:
+        self._labelled[sample.path] = replace(with_shapes(sample, self), regions=None)
+
+    def finish(self) -> None:
+        numbers = {path: number for number, path in enumerate(self._labelled, 1)}
+        for split, paths in self.splits.items():
+            samples = [self._labelled[path] for path in paths]
+            found = ((numbers[each.path], row) for each in samples for row in self._annotations(each))
+            document = {
+                "info": {},
+                "licenses": [],
+                "images": [
+                    {"id": numbers[each.path], "file_name": each.path.name, **each.size._asdict()}
+                    for each in samples
+                ],
+                "categories": [
+                    {"id": key + 1, "name": name, "supercategory": ""} for name, key in self.ids.items()
+                ],
+                "annotations": [
+                    {"id": key, "image_id": image, **row} for key, (image, row) in enumerate(found, 1)
+                ],
+            }
+            name = f"instances_{'default' if split == UNSPLIT else split}.json"
+            write_lines(self.root / "annotations" / name, [json.dumps(document)])
+
+    def _annotations(self, sample: Sample) -> Iterator[dict[str, Any]]:
+        objects = sample.objects
+        boxes = to_xywh(objects.boxes).round(3).tolist()
+        for row, (label, shape) in enumerate(zip_longest(objects.labels.tolist(), sample.shapes)):
+            if label in self.ids:
+                is_stated = not np.isclose(objects.areas[row], area(objects.boxes[row, None]))
+                yield {
+                    "category_id": self.ids[label] + 1,
+                    "bbox": boxes[row],
+                    "area": round(float(shape.area if shape and not is_stated else objects.areas[row]), 3),
+                    "iscrowd": int(objects.crowd[row]),
+                    "segmentation": _segmentation(shape, sample.size),
+                    **({"difficult": 1} if objects.difficult[row] else {}),
+                }
+
+
+def _segmentation(shape: Shape | None, size: Size) -> object:
+    if isinstance(shape, Runs):
+        return {"size": size[::-1], "counts": as_runs(shape, size).lengths.tolist()}
+    return [part.round(3).ravel().tolist() for part in shape.parts] if shape else []
+
+
 def _lists_pictures(path: Path) -> bool:
-    text = path.read_bytes()
+    with parsing(path, "JSON"):
+        text = read_bytes(path)
     return b'"file_name"' in text and (b'"images"' in text or b'"annotations"' in text)
 
 
 def _read_file(path: Path, findings: Findings) -> Labelling:
-    with parsing(path, "JSON"):
-        document = json.loads(path.read_bytes())
+    document = read_json(path)
     images = _by_id(path, _records(path, document, "images", "id", "file_name"), "images")
     categories = _by_id(path, _records(path, document, "categories", "id", "name"), "categories")
     annotations = _records(path, document, "annotations", "image_id", "category_id")
@@ -71,16 +135,16 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
         if written is None:
             raise FovealError(path, f"annotations[{number}] has no `bbox` or usable `segmentation`", _REMEDY)
         try:
-            x, y, width, height = map(_finite, written if isinstance(written, list) else ())
+            x, y, width, height = map(as_number, written if isinstance(written, list) else ())
             box = (x, y, x + width, y + height)
-            area = _finite(annotation.get("area") or 0) or (box[2] - x) * (box[3] - y)
-            crowd = bool(_finite(annotation.get("iscrowd") or 0))
-        except (TypeError, ValueError, OverflowError) as error:
+            stated = as_number(annotation.get("area") or 0) or (box[2] - x) * (box[3] - y)
+            crowd = bool(as_number(annotation.get("iscrowd") or 0))
+        except ValueError as error:
             found = {key: annotation[key] for key in ("bbox", "area", "iscrowd") if key in annotation}
-            cause = f"annotations[{number}] has {found}, expected numbers, four of them in `bbox`"
+            cause = f"annotations[{number}] has {found!s:.200}, expected numbers, four of them in `bbox`"
             raise FovealError(path, cause, _REMEDY) from error
         if image in rows:
-            rows[image].append((box, names[category], crowd, area, shape))
+            rows[image].append((box, names[category], annotation.get("difficult") == 1, crowd, stated, shape))
         else:
             findings.warn(path, f"annotations[{number}] has the unknown image_id {image}, and is left out")
 
@@ -90,18 +154,19 @@ def _read_file(path: Path, findings: Findings) -> Labelling:
     classes = [
         names[key]
         for key in sorted(names, key=lambda key: (len(key), key))
-        if key in used or names[key] not in parents or categories[key].get("supercategory") == names[key]
+        if names[key]
+        and (key in used or names[key] not in parents or categories[key].get("supercategory") == names[key])
     ]
     return Labelling([_entry(path, image, rows[key]) for key, image in images.items()], classes)
 
 
 def _entry(path: Path, image: dict[str, Any], rows: list[tuple[Any, ...]]) -> Entry:
-    boxes, labels, crowd, areas, shapes = zip(*rows, strict=True) if rows else ((),) * 5
+    boxes, labels, difficult, crowd, areas, shapes = zip(*rows, strict=True) if rows else ((),) * 6
     try:
-        size = _finite(image["width"]), _finite(image["height"])
-    except (KeyError, TypeError, ValueError, OverflowError):
+        size = as_number(image["width"]), as_number(image["height"])
+    except (KeyError, ValueError):
         size = 0, 0
-    objects = Objects.of(boxes, labels, crowd=crowd, areas=areas)
+    objects = Objects.of(boxes, labels, difficult=difficult, crowd=crowd, areas=areas)
     return Entry(path, objects, picture=str(image["file_name"]), stated_size=size, shapes=shapes)
 
 
@@ -119,7 +184,11 @@ def _shape(written: Any) -> Shape | None:
     except (LookupError, TypeError, ValueError, OverflowError):
         return None
     parts = [part for part in parts if len(part) >= 3]
-    return Polygons(tuple(parts)) if parts and all(np.isfinite(part).all() for part in parts) else None
+    return (
+        Polygons(tuple(parts))
+        if parts and all(np.abs(part).max() < LARGEST_NUMBER for part in parts)
+        else None
+    )
 
 
 def _records(path: Path, document: object, section: str, *keys: str) -> list[dict[str, Any]]:
@@ -144,9 +213,3 @@ def _by_id(path: Path, records: list[dict[str, Any]], section: str) -> dict[str,
 def _id(value: object) -> str:
     """Exporters write one id as 7, 7.0 and "7", even within a file."""
     return str(value).removesuffix(".0")
-
-
-def _finite(value: Any) -> float:
-    if not math.isfinite(number := float(value)):
-        raise ValueError(value)
-    return number

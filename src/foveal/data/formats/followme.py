@@ -18,8 +18,13 @@ from foveal.data.regions.values import Value, open_mask
 
 EXPECTED = "the Follow Me layout"
 
-_CLASSES: dict[Value, str] = {(255, 0, 0): BACKGROUND, (0, 255, 0): "person", (0, 0, 255): "hero"}
-_TEST_FOLDERS = {"sample_evaluation_data", "following_images", "patrol_non_targ", "patrol_with_targ"}
+HERO = "hero"
+CLASSES = (BACKGROUND, "person", HERO)
+SETS = ("following_images", "patrol_non_targ", "patrol_with_targ")
+SETS_WITH_HERO = (SETS[0], SETS[2])
+
+_COLOURS: dict[Value, str] = dict(zip([(255, 0, 0), (0, 255, 0), (0, 0, 255)], CLASSES, strict=True))
+_TEST_FOLDERS = {"sample_evaluation_data", *SETS}
 _NAME = re.compile(r"(?P<run>.*?)_*(?P<kind>cam1|mask)_(?P<frame>\d{5}.*)")
 
 
@@ -35,7 +40,7 @@ def read(folder: Folder, findings: Findings) -> Labelling | None:
 
 
 def class_list(folder: Folder) -> ClassList:
-    return ClassList(folder.given, dict(enumerate(_CLASSES.values())), dict(_CLASSES), numbered=True)
+    return ClassList(folder.given, dict(enumerate(CLASSES)), dict(_COLOURS), numbered=True)
 
 
 def _match(files: Collection[Path]) -> Candidates:
@@ -55,5 +60,5 @@ def _match(files: Collection[Path]) -> Candidates:
 def _is_one_hot(mask: Path) -> bool:
     with suppress(FovealError):
         colours = open_mask(mask).convert("RGB").getcolors() or []
-        return any(colour in _CLASSES for _, colour in colours)
+        return any(colour in _COLOURS for _, colour in colours)
     return False

@@ -1,22 +1,29 @@
 """Pascal VOC: an XML file a picture, with corners that count from 1 and include the far edge."""
 
-import math
 import re
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-import defusedxml.ElementTree
-
+from foveal.core.boxes import area, sides
 from foveal.core.errors import FovealError
 from foveal.core.results import Objects
-from foveal.data.findings import Findings, parsing
+from foveal.data.dataset import Sample
+from foveal.data.findings import Findings
 from foveal.data.folder import Folder
+from foveal.data.formats.masks import write_legend, write_mask
 from foveal.data.labelling import Entry, Labelling
+from foveal.data.parsing import MOST_SMALL_BYTES, as_number, peek, read_xml
+from foveal.data.regions.outlines import Outlines
+from foveal.data.writing import UNSPLIT, Writer, write_lines
 
 SUFFIXES: tuple[str, ...] = (".xml",)
 EXPECTED = "VOC .xml files"
 HAS_SHAPES = False
 ONE_A_PICTURE = True
+
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_LEAST_SIDE_PX = 1.01  # at 1, a box's first and last pixel are the same, which reads as no size
 
 
 def find(folder: Folder) -> list[Path]:
@@ -35,16 +42,74 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
     return Labelling(entries, listings=folder.listings())
 
 
+class VocWriter(Writer):
+    """`JPEGImages/` and `ImageSets/`, with boxes in `Annotations/` and masks in `SegmentationClass/`."""
+
+    def __init__(self, root: Path, task: str, classes: Sequence[str]) -> None:
+        super().__init__(root, task, classes)
+        self._used: set[str] = set()
+
+    def home(self, split: str) -> Path:
+        return Path("JPEGImages")
+
+    def label(self, sample: Sample) -> None:
+        objects = sample.objects
+        if sample.regions:
+            write_mask(self.mirror(sample.path, "SegmentationClass", ".png"), sample.segmentation())
+            if not isinstance(sample.regions, Outlines):
+                return
+        kept = "a box and part of a mask, which `--task segment` reads" if sample.regions else "boxes"
+        self.lose(f"outlines become {kept}", sum(map(bool, sample.shapes)))
+        self.lose("crowds become difficult objects", objects.crowd.sum())
+        self.lose("stated areas are left out", (abs(objects.areas - area(objects.boxes)) > 1).sum())
+        self.lose(
+            "boxes under a pixel wide or high are widened", (sides(objects.boxes) < 1).any(axis=1).sum()
+        )
+        self._used.update(objects.labels.tolist())
+        write_lines(self.mirror(sample.path, "Annotations", ".xml"), [_annotation(sample)])
+
+    def finish(self) -> None:
+        if self.segments:
+            write_legend(self.root, self.classes)
+        else:
+            self.lose("classes with no object are left out", len(set(self.classes) - self._used))
+            used = [name for name in self.classes if name in self._used]
+            self.lose("classes lose their order, and go by name", len(used) * (used != sorted(used)))
+        for lists, is_wanted in (("Main", self._used or not self.segments), ("Segmentation", self.segments)):
+            for split, paths in self.splits.items():
+                if is_wanted and split != UNSPLIT:
+                    write_lines(
+                        self.root / "ImageSets" / lists / f"{split}.txt", (path.stem for path in paths)
+                    )
+
+
+def _annotation(sample: Sample) -> str:
+    def add(parent: ElementTree.Element, **texts: object) -> ElementTree.Element:
+        for tag, text in texts.items():
+            ElementTree.SubElement(parent, tag).text = str(text)
+        return parent
+
+    root = add(ElementTree.Element("annotation"), folder=sample.path.parent.name, filename=sample.path.name)
+    add(ElementTree.SubElement(root, "size"), **sample.size._asdict(), depth=3)
+    objects = sample.objects
+    for label, (x0, y0, x1, y1), ignored in zip(
+        objects.labels, objects.boxes.tolist(), objects.ignored, strict=True
+    ):
+        element = ElementTree.SubElement(root, "object")
+        add(element, name=label, pose="Unspecified", truncated=0, difficult=int(ignored))
+        corners = (x0 + 1, y0 + 1, max(x1, x0 + _LEAST_SIDE_PX), max(y1, y0 + _LEAST_SIDE_PX))
+        spelt = (f"{corner:.2f}".removesuffix(".00") for corner in corners)
+        add(ElementTree.SubElement(element, "bndbox"), **dict(zip(_CORNERS, spelt, strict=True)))
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "unicode")
+
+
 def _is_annotation(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(re.search(rb"<annotation[\s>/]", file.read(4096).replace(b"\0", b"")))
+    return bool(re.search(rb"<annotation[\s>/]", peek(path)))
 
 
 def read_entry(path: Path) -> Entry:
-    with parsing(path, "XML", ElementTree.ParseError, LookupError):
-        data = path.read_bytes()
-        # Entities are declared with "<!", so a file without one is safe in the far quicker C parser.
-        root = (defusedxml.ElementTree if b"!" in data else ElementTree).fromstring(data)
+    root = read_xml(path, MOST_SMALL_BYTES)
     if root.tag != "annotation":
         raise FovealError(path, f"starts with <{root.tag}>, expected <annotation>", "Export it as Pascal VOC")
 
@@ -54,7 +119,7 @@ def read_entry(path: Path) -> Entry:
         if not name or box is None:
             cause = f"object {number} has no {'<bndbox>' if name else '<name>'}"
             raise FovealError(path, cause, "Add it or remove the object")
-        corners = {tag: _number(box, tag) for tag in ("xmin", "ymin", "xmax", "ymax")}
+        corners = {tag: _number(box, tag) for tag in _CORNERS}
         for tag, value in corners.items():
             if value is None:
                 cause = f"object {number} has <{tag}> {_text(box, tag)!r}, expected a number"
@@ -87,7 +152,6 @@ def _text(parent: ElementTree.Element, tag: str) -> str:
 
 def _number(parent: ElementTree.Element, tag: str) -> float | None:
     try:
-        value = float(_text(parent, tag))
+        return as_number(_text(parent, tag))
     except ValueError:
         return None
-    return value if math.isfinite(value) else None

@@ -1,7 +1,7 @@
 """YOLO: a text file a picture, a row an object, in fractions of its sides. Ultralytics and Darknet."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -9,15 +9,19 @@ from typing import Any
 import numpy as np
 import yaml
 
-from foveal.core.boxes import sides
+from foveal.core.boxes import Floats, sides
 from foveal.core.errors import FovealError
 from foveal.core.naming import is_split, role, split_in
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
-from foveal.data.findings import Findings, parsing, read_lines
+from foveal.data.findings import Findings
 from foveal.data.folder import Folder, absolute, children, list_file
 from foveal.data.labelling import Entry, Labelling, Listing
+from foveal.data.parsing import peek, read_lines, read_paths, read_yaml
+from foveal.data.regions.class_lists import numbered_names
 from foveal.data.regions.shapes import Polygons
+from foveal.data.regions.tracing import joined, rings, with_shapes
+from foveal.data.writing import UNSPLIT, Writer, write_lines
 
 _DESCRIPTIONS = (".yaml", ".yml", ".data")
 SUFFIXES: tuple[str, ...] = (*_DESCRIPTIONS, ".names", ".txt")
@@ -28,6 +32,7 @@ ONE_A_PICTURE = True
 _ROW = re.compile(rb"^\W*\d[\d.]*([ \t,;]+[-+.\deE]+){4}", re.MULTILINE)
 _ROW_OF_FRACTIONS = re.compile(rb"^\W*\d+(\.0*)?([ \t,;]+-?(\d?[.,]\d+|[01]\b)([eE]-\d+)?){4}")
 _NAME_FILES = ("classes.txt", "_classes.txt", "labels.txt", "names.txt", "_darknet.labels")
+_STAND_INS = "stand_ins"  # the splits that are written only because Ultralytics needs them
 _LARGEST_FRACTION = 2  # a box may reach past the edge, but beyond this the numbers are pixels
 
 
@@ -94,28 +99,73 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
     return Labelling(entries, list(classes), listings or folder.listings(), description)
 
 
+class YoloWriter(Writer):
+    """Ultralytics' layout. It can't mix boxes with polygons, so the task decides which a set has."""
+
+    def label(self, sample: Sample) -> None:
+        sample = with_shapes(sample, self)
+        self.lose("difficult objects become ordinary ones", sample.objects.difficult.sum())
+        rows = self._polygons(sample) if self.segments else self._boxes(sample)
+        lines = (f"{self.ids[label]} {' '.join(f'{value:.6f}' for value in row.flat)}" for label, row in rows)
+        write_lines(self.mirror(sample.path, "labels", ".txt"), lines)
+
+    def finish(self) -> None:
+        places: dict[str, str] = {}
+        for split in self.splits:
+            if is_listed := self.overlaps(split):
+                self.write_list(split)
+            key = purpose if (purpose := role(split)) and purpose not in places else split
+            places[key] = f"{split}.txt" if is_listed else self.home(split).as_posix()
+        if self.splits.keys() == {UNSPLIT}:
+            write_lines(self.root / "labels" / _NAME_FILES[0], self.ids)  # where labelImg looks
+        # The test split never stands in.
+        learnt = places.get("train") or places.get("trainval") or places.pop(UNSPLIT, "")
+        stand_ins = {key: learnt for key in ("train", "val") if key not in places}
+        if stand_ins.get("val"):
+            self.lose("data.yaml has no validation split, so Ultralytics validates on the training pictures")
+        settings = {
+            **places,
+            **stand_ins,
+            **({_STAND_INS: stand_ins} if stand_ins else {}),
+            "names": [*self.ids],
+        }
+        text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
+        write_lines(self.root / "data.yaml", text.splitlines())
+
+    def _boxes(self, sample: Sample) -> Iterable[tuple[str, Floats]]:
+        self.lose("outlines become boxes", sum(map(bool, sample.shapes)))
+        self.lose("crowds are left out", sample.objects.crowd.sum())
+        objects = sample.objects[~sample.objects.crowd]
+        boxes = objects.boxes / np.array(sample.size * 2)
+        return zip(objects.labels, np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, sides(boxes)]), strict=True)
+
+    def _polygons(self, sample: Sample) -> Iterator[tuple[str, Floats]]:
+        self.lose("crowds become single objects", sample.objects.crowd.sum())
+        for label, shape in zip(sample.objects.labels, sample.shapes, strict=True):
+            if shape and label in self.ids and (parts := rings(shape, sample.size)):
+                self.lose("objects with holes or several parts are joined by a seam", len(parts) > 1)
+                fractions = joined(parts) / sample.size
+                if Polygons((fractions,)).is_rectangle:  # which would read as a box, but for one more corner
+                    fractions = np.insert(fractions, 1, fractions[:2].mean(axis=0), axis=0)
+                self.lose(
+                    "outlines are drawn in to the picture's edge", np.abs(fractions - 0.5).max() > 0.501
+                )
+                yield label, fractions.clip(0, 1)
+
+
 def write_yolo(root: Path, classes: Sequence[str], splits: Mapping[str, Sequence[Sample]]) -> None:
     """Write `labels/<split>/` and `data.yaml` for pictures that already lie in `root/images/<split>/`."""
-    ids = {name: number for number, name in enumerate(classes)}
+    writer = YoloWriter(root, "detect", classes)
     for split, samples in splits.items():
-        directory = root / "labels" / split
-        directory.mkdir(parents=True, exist_ok=True)
         for sample in samples:
-            boxes = sample.objects.boxes / np.array(sample.size * 2)
-            rows = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, sides(boxes)])
-            lines = (
-                f"{ids[label]} {' '.join(f'{value:.6f}' for value in row)}\n"
-                for label, row in zip(sample.objects.labels, rows, strict=True)
+            writer.enter(
+                Sample(root / "images" / split / sample.path.name, sample.size, sample.objects), [split]
             )
-            (directory / f"{sample.path.stem}.txt").write_text("".join(lines))
-    settings = {role(split) or split: f"images/{split}" for split in splits}
-    text = yaml.safe_dump({**settings, "names": list(map(str, classes))}, allow_unicode=True, sort_keys=False)
-    (root / "data.yaml").write_text(text, "utf-8")
+    writer.finish()
 
 
 def _starts_with(row: re.Pattern[bytes], path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(row.match(file.read(256).replace(b"\0", b"")))
+    return bool(row.match(peek(path)[:256]))
 
 
 def _entry(path: Path, names: dict[int, str], *, keypoints: bool) -> Entry:
@@ -180,9 +230,7 @@ def _settings(path: Path) -> dict[str, Any]:
     if path.suffix.lower() == ".data":
         pairs = (line.partition("=") for line in read_lines(path) if not line.startswith("#"))
         return {key.strip(): value.strip() for key, _, value in pairs}
-    with parsing(path, "YAML", yaml.YAMLError):
-        # The base loader builds only text, lists and mappings, so classes called `no` and `010` stay so.
-        settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    settings = read_yaml(path)
     return settings if isinstance(settings, dict) else {}
 
 
@@ -190,22 +238,24 @@ def _declared_names(description: Path, names: Any) -> dict[int, str]:
     if isinstance(names, str):  # the path of a file of names; without it, the nearest such file serves
         path = _resolve(description.parent, names) if names else None
         return _listed_names(path) if path and path.is_file() else {}
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
-    if not all(str(key).isdecimal() and isinstance(name, str) for key, name in pairs):
+    if (numbered := numbered_names(names)) is None:
         cause = "its `names` are neither a list of names nor a mapping from id to name"
         raise FovealError(description, cause, "Write them as `names: [cat, dog]`")
-    return dict(sorted((int(key), name.strip()) for key, name in pairs if name.strip()))
+    return dict(sorted(numbered.items()))
 
 
 def _listed_names(path: Path) -> dict[int, str]:
-    return {number: name for number, name in enumerate(read_lines(path)) if name}
+    return numbered_names(read_lines(path)) or {}
 
 
 def _places(description: Path) -> Iterator[tuple[str, str, Path | None]]:
     """Each split's folders or list files: the split, the path as written, and where that is here."""
     settings = _settings(description)
     prefix = path if isinstance(path := settings.get("path"), str) else ""
+    stand_ins = found if isinstance(found := settings.get(_STAND_INS), dict) else {}
     for split, value in settings.items():
+        if stand_ins.get(split) == value:
+            continue
         for written in value if isinstance(value, list) else [value]:
             if is_split(split) and isinstance(written, str) and written not in ("", "null", "~"):
                 yield split, written, _resolve(description.parent, written, prefix)
@@ -218,14 +268,14 @@ def _resolve(home: Path, written: str, prefix: str = "") -> Path | None:
     split = split_in(PureWindowsPath(written).parts[-2:])
     endings = [parts[start:] for start in range(len(parts)) if not split or split in parts[start:]]
     places = [*(home.joinpath(*ending) for ending in endings), absolute(home / path.as_posix())]
-    return next(filter(Path.exists, places), None)
+    return next((place for place in places if place != place.parent and place.exists()), None)
 
 
 def _homes(place: Path, folder: Folder) -> list[Path]:
     """The folders that hold the pictures and labels of a split's folder or list file."""
     homes = [place]
     if place.is_file():
-        listed = [absolute(place.parent / line) for line in read_lines(place) if line]
+        listed = [absolute(place.parent / line) for line in read_paths(place)]
         homes = sorted({path.parent for path in listed})
         names = {picture.name for picture in folder.pictures if picture.is_relative_to(place.parent)}
         if all(path.name in names for path in listed):  # a copied set's lists may still lead to the original

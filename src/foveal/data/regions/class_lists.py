@@ -1,19 +1,16 @@
 """The files that name the numbers or colours in masks."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from foveal.core.errors import FovealError
-from foveal.data.findings import parsing, read_lines
 from foveal.data.folder import Folder, children, stem
 from foveal.data.labelling import ClassList
+from foveal.data.parsing import MOST_SMALL_BYTES, parsing, read_bytes, read_json, read_lines, read_yaml
 from foveal.data.regions.values import Value, as_value
 
 _LIST = re.compile(
@@ -53,6 +50,16 @@ def find_class_list(masks: Iterable[Path], folder: Folder) -> ClassList | None:
     return found[0] if found else None
 
 
+def numbered_names(written: Any) -> dict[int, str] | None:
+    """From a list of names, counted from 0, or a mapping from number to name. Blank names are gaps."""
+    if not isinstance(written, list | dict):
+        return None
+    pairs = list(written.items() if isinstance(written, dict) else enumerate(written))
+    if not all(re.fullmatch(r"\d{1,18}", str(key)) and isinstance(name, str) for key, name in pairs):
+        return None
+    return {int(key): name.strip() for key, name in pairs if name.strip()}
+
+
 def _read(path: Path) -> ClassList | None:
     name = path.name.lower()
     if not (_LIST.fullmatch(name) or _SETTINGS.fullmatch(name)) or not path.is_file():
@@ -78,20 +85,18 @@ def _read(path: Path) -> ClassList | None:
 
 def _structured(path: Path) -> list[_Row]:
     """A list of names, or a mapping between names and numbers or colours, perhaps among other settings."""
-    is_json, is_list = path.suffix.lower() == ".json", bool(_LIST.fullmatch(path.name.lower()))
-    with parsing(path, "JSON" if is_json else "YAML", yaml.YAMLError):
-        text = path.read_bytes()
-        if not is_list and not re.search(rb"\b(names|id2label)['\"]?\s*:", text):
-            return []
-        document: Any = json.loads(text) if is_json else yaml.load(text, yaml.BaseLoader)
+    is_list = bool(_LIST.fullmatch(path.name.lower()))
+    if not is_list and not re.search(rb"\b(names|id2label)['\"]?\s*:", read_bytes(path, MOST_SMALL_BYTES)):
+        return []
+    document = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)
     if isinstance(document, dict):
         is_list = is_list and "annotations" not in document
         document = document.get("id2label") or document.get("names") or (document if is_list else [])
-    if isinstance(document, list) and all(isinstance(name, str) for name in document):
-        return [_Row(name.strip()) for name in document]
+    if (names := numbered_names(document)) is not None:
+        if isinstance(document, list):
+            return [_Row(names.get(place, "")) for place in range(len(document))]
+        return [_Row(name, [number]) for number, name in names.items()]
     if isinstance(document, dict):
-        if all(key.isdecimal() and isinstance(name, str) for key, name in document.items()):
-            return [_Row(name.strip(), [int(key)]) for key, name in document.items()]
         rows = [_Row(name.strip(), _numbers(str(value).strip("[]"))) for name, value in document.items()]
         if all(len(row.numbers) in (1, 3) for row in rows):
             return rows
@@ -149,4 +154,4 @@ def _numbers(cell: str) -> list[int]:
     if _HEX.fullmatch(cell):
         return list(bytes.fromhex(cell[1:]))
     parts = [part.removesuffix(".0") for part in re.split(r"[\s,]+", cell.strip("()[] "))]
-    return list(map(int, parts)) if all(re.fullmatch(r"-?\d+", part) for part in parts) else []
+    return list(map(int, parts)) if all(re.fullmatch(r"-?\d{1,18}", part) for part in parts) else []

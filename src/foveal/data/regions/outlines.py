@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -62,13 +63,14 @@ def read_outlines(
             size = picture_size(picture)
             scale = scale_to_picture(entry, picture, size, findings)
             shapes = _placed(entry, picture, size, scale, places, findings)
-            objects = repair(entry, picture, size, scale, Findings())  # an outline may well cross the edge
+            sample = repair(entry, picture, size, scale, Findings())  # an outline may well cross the edge
         except FovealError as fault:
             findings.leave_out(fault)
             continue
-        kept = np.array([places[label] != IGNORED for label in objects.labels.tolist()], bool)
+        kept = np.array([places[label] != IGNORED for label in sample.objects.labels.tolist()], bool)
+        regions = Outlines(shapes, places[BACKGROUND], size, classes)
         samples[picture] = Sample(
-            picture, size, objects[kept], Outlines(shapes, places[BACKGROUND], size, classes)
+            picture, size, sample.objects[kept], regions, shapes=tuple(compress(sample.shapes, kept))
         )
     return classes, samples
 

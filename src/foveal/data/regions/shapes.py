@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from foveal.core.boxes import Floats
 from foveal.core.masks import Mask, resize_mask
-from foveal.core.pictures import Size
+from foveal.core.pictures import MOST_PIXELS, Size
+
+_ELLIPSE_CORNERS = 64
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -20,6 +22,11 @@ class Polygons:
     @classmethod
     def of_box(cls, box: Floats) -> "Polygons":
         return cls((box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2),))
+
+    @classmethod
+    def of_ellipse(cls, centre: Floats, radii: Floats) -> "Polygons":
+        angles = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
+        return cls((centre + radii * np.stack([np.cos(angles), np.sin(angles)], axis=1),))
 
     @property
     def box(self) -> tuple[float, ...]:
@@ -43,7 +50,13 @@ class Polygons:
         return bool(np.abs(skew).max() <= 0.02 * np.ptp(corners, axis=0).max())
 
     def scaled(self, scale: tuple[float, float]) -> "Polygons":
-        return Polygons(tuple(part * scale for part in self.parts))
+        return self if scale == (1, 1) else Polygons(tuple(part * scale for part in self.parts))
+
+    def turned(self, degrees: float) -> "Polygons":
+        """Clockwise as seen, about the middle of its box."""
+        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        middle = np.reshape(self.box, (2, 2)).mean(axis=0)
+        return Polygons(tuple((part - middle) @ [[cos, sin], [-sin, cos]] + middle for part in self.parts))
 
     def paint(self, mask: Mask, place: int) -> None:
         """Set the pixels whose centres have an odd number of one part's edges to their left."""
@@ -77,32 +90,65 @@ class Runs:
     @classmethod
     def of(cls, counts: str | list[int], size: Size) -> "Runs":
         lengths = _decompressed(counts) if isinstance(counts, str) else np.array(counts, np.int64)
-        if (
-            lengths.ndim != 1
-            or lengths.min() < 0
-            or min(size) < 1
-            or lengths.sum() != size.width * size.height
-        ):
+        pixels = _pixels(size)
+        if lengths.ndim != 1 or lengths.min() < 0 or lengths.max() > pixels or lengths.sum() != pixels:
             raise ValueError("the runs don't fill the picture")
         return cls(lengths, size)
 
+    @classmethod
+    def of_window(cls, inside: NDArray[np.bool_], left: int = 0, top: int = 0, *, size: Size) -> "Runs":
+        """From the part of a picture that holds the shape. Whatever lies past the edges is cut off."""
+        pixels = _pixels(size)
+        inside = inside[max(-top, 0) : max(size.height - top, 0), max(-left, 0) : max(size.width - left, 0)]
+        columns, rows = np.nonzero(np.diff(np.pad(inside.T, ((0, 0), (1, 1)))))
+        turns, counts = np.unique(
+            (columns + max(left, 0)) * size.height + rows + max(top, 0), return_counts=True
+        )
+        # A run that ends at the foot of one column and starts again at the head of the next is one run.
+        return cls(np.diff(turns[(counts == 1) & (turns < pixels)], prepend=0, append=pixels), size)
+
+    @property
+    def inside(self) -> NDArray[np.bool_]:
+        """(height, width)."""
+        return _unrolled(self.lengths).reshape(self.size).T
+
+    @property
+    def window(self) -> tuple[NDArray[np.bool_], int]:
+        """The columns of `inside` that the shape spans, and the first one's place."""
+        left, first = divmod(int(self.lengths[0]), self.size.height)
+        lengths = np.append(first, self.lengths[1 : len(self.lengths) // 2 * 2])
+        return _unrolled(np.append(lengths, -lengths.sum() % self.size.height)).reshape(
+            -1, self.size.height
+        ).T, left
+
     @property
     def box(self) -> tuple[float, ...]:
-        columns, rows = np.nonzero(_unrolled(self.lengths).reshape(self.size))
-        return float(columns.min()), float(rows.min()), float(columns.max() + 1), float(rows.max() + 1)
+        inside, left = self.window
+        columns, rows = np.flatnonzero(inside.any(axis=0)) + left, np.flatnonzero(inside.any(axis=1))
+        return float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1)
 
     @property
     def area(self) -> float:
         return float(self.lengths[1::2].sum()) * self.scale
 
+    def scaled(self, scale: tuple[float, float]) -> "Runs":
+        """Runs state their own size, and are stretched as they are painted."""
+        return self
+
     def paint(self, mask: Mask, place: int) -> None:
-        inside = _unrolled(self.lengths).reshape(self.size).T
+        inside = self.inside
         if inside.shape != mask.shape:
             inside = resize_mask(inside.astype(np.uint8), Size.of(mask)).astype(bool)
         mask[inside] = place
 
 
 Shape: TypeAlias = Polygons | Runs
+
+
+def _pixels(size: Size) -> int:
+    if min(size) < 1 or size.width * size.height > MOST_PIXELS:
+        raise ValueError(f"found a mask for a picture of {size.width}x{size.height}")
+    return size.width * size.height
 
 
 def _unrolled(lengths: NDArray[np.int64]) -> NDArray[np.bool_]:

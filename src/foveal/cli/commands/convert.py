@@ -1,0 +1,40 @@
+"""`foveal convert`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+from foveal.cli import output
+from foveal.cli.options import Ignore, Json
+
+
+def command(
+    data: Path,
+    /,
+    *,
+    to: Literal["voc", "yolo", "coco", "masks"],
+    out: Path,
+    task: str | None = None,
+    ignore: Ignore = (),
+    json: Json = False,
+) -> None:
+    """Write a data set again in another format.
+
+    Args:
+        data: A folder of labelled pictures, its label file, or a zip archive.
+        to: The format to write.
+        out: A new folder, outside the data.
+        task: `detect` for boxes, or `segment` for outlines or masks; otherwise what the labels suit.
+    """
+    from foveal.data import convert
+
+    conversion = convert(data, to, out, task=task, ignore=ignore)
+    for problem in conversion.problems:
+        output.warn(str(problem))
+    for what, count in conversion.losses.items():
+        output.warn(f"{what} ({count})")
+    if json:
+        output.show_json(asdict(conversion))
+    else:
+        splits = "  ".join(f"{name} {count}" for name, count in conversion.splits.items())
+        print(f"{out}: {to.upper()} labels for the {conversion.task} task; pictures: {splits}")

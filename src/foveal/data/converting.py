@@ -1,0 +1,87 @@
+"""Writing a data set again in another format."""
+
+import re
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from foveal.core.errors import FovealError, Unreadable
+from foveal.core.files import writing
+from foveal.core.naming import is_split, role
+from foveal.data.dataset import Dataset, Problem, Sample
+from foveal.data.findings import Findings
+from foveal.data.formats import writer_for
+from foveal.data.reading import read_dataset
+from foveal.data.writing import UNSPLIT, Writer, require_new
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What was written, and what of the original is not in it."""
+
+    path: Path
+    format: str
+    task: str
+    classes: tuple[str, ...]
+    splits: dict[str, int]
+    """Pictures by split."""
+    losses: dict[str, int]
+    """What the format can't hold, with how many of each."""
+    problems: tuple[Problem, ...]
+    """What reading the original repaired or left out."""
+
+
+def convert(
+    data: str | Path, to: str, out: str | Path, *, task: str | None = None, ignore: Collection[str] = ()
+) -> Conversion:
+    """Copy a set's pictures to the new folder `out`, with their labels as voc, yolo, coco or masks."""
+    out, make = Path(out), writer_for(to)
+    require_new(out, [Path(data)])
+    dataset = read_dataset(data, task or ("segment" if to == "masks" else None), ignore=ignore)
+    if dataset.task == "classify":
+        raise FovealError(data, "has a class for each picture, and no boxes or masks", "Keep it as it is")
+    require_new(out, [dataset.root])
+    findings = Findings(problems=list(dataset.problems))
+    # Until the set is whole it is hidden, so that half of it is never taken for all.
+    draft = out.absolute() / f".{uuid.uuid4().hex}"
+    try:
+        _write(dataset, writer := make(draft, dataset.task, dataset.classes), findings)
+        with writing(out):
+            for path in list(draft.iterdir()):
+                path.rename(out / path.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    splits = {name: len(paths) for name, paths in writer.splits.items()}
+    return Conversion(
+        out, to, dataset.task, dataset.classes, splits, dict(writer.losses), tuple(findings.problems)
+    )
+
+
+def _write(dataset: Dataset, writer: Writer, findings: Findings) -> None:
+    memberships: dict[Sample, dict[str, None]] = defaultdict(dict)
+    for name, samples in dataset.splits.items():
+        if (written := _split_name(name, dataset.splits)) != name:
+            writer.lose(f"pictures of the split {name} go in {written}, a name that tools know", len(samples))
+        for sample in samples:
+            memberships[sample][written] = None
+    for sample, splits in memberships.items():
+        try:
+            writer.add(sample, list(splits))
+        except Unreadable as fault:
+            findings.leave_out(fault)
+    writer.finish()
+
+
+def _split_name(name: str, names: Collection[str]) -> str:
+    """`fishTrain` is `train`. A split of no known purpose is one to train on, unless there is such a one."""
+    if is_split(name) and re.fullmatch(r"[\w .-]+", name):
+        return name
+    if purpose := role(name):
+        return purpose
+    purposes = set(map(role, names))
+    if purposes == {None}:
+        return UNSPLIT
+    return re.sub(r"\W", "_", name) if purposes & {"train", "trainval"} else "train"

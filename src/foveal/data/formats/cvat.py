@@ -1,0 +1,133 @@
+"""CVAT's XML, for images or for video: one file, with boxes, polygons, ellipses and masks, in pixels."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from foveal.core.boxes import Floats
+from foveal.core.errors import FovealError
+from foveal.core.pictures import Size
+from foveal.data.findings import Findings
+from foveal.data.folder import Folder
+from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
+from foveal.data.parsing import as_number, parsing, peek, read_xml
+from foveal.data.regions.shapes import Polygons, Runs, Shape
+
+SUFFIXES: tuple[str, ...] = (".xml",)
+EXPECTED = "CVAT's annotations.xml"
+HAS_SHAPES = True
+ONE_A_PICTURE = False
+
+_START = re.compile(rb"<annotations[\s>].*<(version|meta|image|track)[\s>]", re.DOTALL)
+_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+
+
+class _Frame(NamedTuple):
+    """A picture: `about` has its size and subset, and `drawn` each shape with its label."""
+
+    name: str
+    about: dict[str, str]
+    drawn: list[tuple[str | None, Element]]
+
+
+def find(folder: Folder) -> list[Path]:
+    files = [folder.given] if folder.given.is_file() else folder.files(".xml")
+    # VOC's thousands of files are named like their pictures, and needn't be opened twice.
+    others = set(folder.named_like_pictures(files))
+    return [path for path in files if path not in others and _START.search(peek(path))]
+
+
+def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
+    entries: list[Entry] = []
+    classes: list[str] = []
+    for path in files:
+        with findings.label_file():
+            root = read_xml(path)
+            frames = [*_images(root), *_video_frames(root, path)]
+            entries += [entry for frame in frames if (entry := _entry(path, frame, findings))]
+            labels = (label for label in root.iterfind("meta//label") if label.findtext("type") != "tag")
+            classes += filter(None, (label.findtext("name", "").strip() for label in labels))
+    return Labelling(entries, classes, folder.listings())
+
+
+def _images(root: Element) -> Iterator[_Frame]:
+    for image in root.iterfind("image"):
+        drawn = [(each.get("label"), each) for each in image if each.tag != "tag"]
+        yield _Frame(image.get("name", ""), image.attrib, drawn)
+
+
+def _video_frames(root: Element, path: Path) -> Iterator[_Frame]:
+    """The frames that any track passes through, named as CVAT exports them."""
+    size = {side.tag: side.text or "" for side in root.iterfind("meta//original_size/*")}
+    frames: dict[int, list[tuple[str | None, Element]]] = defaultdict(list)
+    for track in root.iterfind("track"):
+        for each in track:
+            with parsing(path, "CVAT's tracks"):
+                drawn = frames[int(as_number(each.get("frame")))]
+            if each.get("outside") != "1":
+                drawn.append((track.get("label"), each))
+    return (_Frame(f"frame_{number:06}", size, drawn) for number, drawn in frames.items())
+
+
+def _entry(path: Path, frame: _Frame, findings: Findings) -> Entry | None:
+    """None if all that is drawn has no area, since the picture is then no example of background."""
+    if not frame.name:
+        raise FovealError(path, "has an <image> with no name", "Export it again from CVAT")
+    drawn = []
+    with parsing(path, f"CVAT, at {frame.name}"):
+        size = as_number(frame.about.get("width") or 0), as_number(frame.about.get("height") or 0)
+        for label, element in frame.drawn:
+            if found := _drawn(as_name(label), element, Size(*map(int, size))):
+                drawn.append(found)
+            else:
+                findings.warn(
+                    path, f"a <{element.tag}> has no area, and is left out ({label} in {frame.name})"
+                )
+    if frame.drawn and not drawn:
+        return None
+    objects, shapes = gathered(drawn)
+    subset = frame.about.get("subset", "")
+    # A project's pictures lie in a folder for each subset, which their names leave out.
+    picture = f"{subset}/{frame.name}" if subset else frame.name
+    return Entry(path, objects, picture, stated_size=size, shapes=shapes, split=subset)
+
+
+def _drawn(name: str, element: Element, size: Size) -> Drawn | None:
+    ticked = {each.get("name") for each in element if (each.text or "").strip().lower() in ("1", "true")}
+    difficult, crowd = "difficult" in ticked, not ticked.isdisjoint({"crowd", "iscrowd", "is_crowd"})
+    degrees = as_number(element.get("rotation") or 0)
+    if element.tag == "box" and not degrees:
+        return Drawn(name, _numbers(element, *_CORNERS).tolist(), None, difficult, crowd)
+    shape = _shape(element, degrees, size)
+    return Drawn(name, shape.box, shape, difficult, crowd) if shape else None
+
+
+def _shape(element: Element, degrees: float, size: Size) -> Shape | None:
+    match element.tag:
+        case "box":
+            return Polygons.of_box(_numbers(element, *_CORNERS)).turned(degrees)
+        case "ellipse":
+            centre, radii = _numbers(element, "cx", "cy"), _numbers(element, "rx", "ry")
+            return Polygons.of_ellipse(centre, radii).turned(degrees)
+        case "polygon":
+            pairs = (pair.split(",") for pair in element.get("points", "").strip("; ").split(";"))
+            points = np.array([(as_number(x), as_number(y)) for x, y in pairs])
+            return Polygons((points,)) if len(points) >= 3 else None
+        case "mask":
+            left, top, width, height = map(int, _numbers(element, "left", "top", "width", "height"))
+            # These runs go along rows, so they are COCO's runs of the window on its side.
+            sideways = Runs.of(list(map(int, element.get("rle", "").split(","))), Size(height, width))
+            runs = Runs.of_window(sideways.inside.T, left, top, size=size)
+            return runs if runs.area else None
+    return None
+
+
+def _numbers(element: Element, *names: str) -> Floats:
+    if missing := [name for name in names if name not in element.attrib]:
+        raise ValueError(f"a <{element.tag}> has no {missing[0]}")
+    return np.array([as_number(element.get(name)) for name in names])

@@ -1,0 +1,74 @@
+"""A model's results as a data set, to be corrected in a labelling tool and then trained on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from foveal.core.boxes import area
+from foveal.core.errors import FovealError, Unreadable
+from foveal.core.masks import Segmentation
+from foveal.core.pictures import Size, is_picture
+from foveal.core.results import Detections, Localization, Objects
+from foveal.data.dataset import Sample
+from foveal.data.formats import writer_for
+from foveal.data.writing import require_new
+from foveal.runtime.model import Prediction
+
+
+class Prelabels:
+    """Use it in a `with` block, whose end completes the set, also after an error or Ctrl-C.
+
+    `out` must be new or empty, so that no corrected label is ever overwritten, and outside the `sources`.
+    """
+
+    def __init__(
+        self, out: str | Path, format: str, task: str, classes: Sequence[str], sources: Iterable[Path] = ()
+    ) -> None:
+        if task == "classify":
+            raise FovealError(format, "holds boxes or masks, and a classifier gives neither", "Use --json")
+        require_new(Path(out), sources)
+        self._writer = writer_for(format)(Path(out).absolute(), task, classes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *fault: object) -> None:
+        if self._writer.splits:
+            self._writer.finish()
+
+    def add(self, prediction: Prediction[Any] | Unreadable, frame: int = 0) -> None:
+        """A picture's file is copied. A frame of a video or a camera is saved under its number."""
+        if isinstance(
+            prediction, Unreadable
+        ):  # as `Model.predict` gives for a file that has no pixels to label
+            return
+        source, found = Path(prediction.source), prediction.found
+        is_file = is_picture(source) and source.is_file()
+        # A stream's address may hold a password, so only a file gives its name.
+        path = source if is_file else Path(f"{source.stem if source.is_file() else 'frame'}_{frame:06}.jpg")
+        if isinstance(found, Segmentation):
+            sample = Sample(path, Size.of(prediction.seen), regions=_Predicted(found))
+        else:
+            sample = Sample(path, Size.of(prediction.seen), _objects(found))
+        self._writer.add(sample, pixels=None if is_file else prediction.picture)
+
+
+@dataclass(frozen=True)
+class _Predicted:
+    found: Segmentation
+
+    @property
+    def areas(self) -> Mapping[str, int]:
+        return self.found.areas
+
+    def read(self) -> Segmentation:
+        return self.found
+
+
+def _objects(found: Detections | Localization) -> Objects:
+    """In whole pixels, as a person would have drawn them."""
+    if isinstance(found, Localization):
+        found = Detections.of([found.box], [found.label], [found.score])
+    objects = Objects.of(found.boxes.round(), found.labels)
+    return objects[area(objects.boxes) > 0]
