@@ -1,4 +1,4 @@
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,10 +38,10 @@ def test_results_so_far_are_a_set_after_an_interruption(tmp_path, format):
 def test_masks_of_a_camera(tmp_path, format):
     classes, mask = ("background", "road", "car"), stripes(0, 1, 2).astype(np.uint8)
     frame = Prediction(
-        source=Path("0"), seen=np.zeros((80, 100, 3), np.uint8), found=Segmentation(mask, classes)
+        source="camera 0", seen=np.zeros((80, 100, 3), np.uint8), found=Segmentation(mask, classes)
     )
     with Prelabels(tmp_path, format, "segment", classes) as labels:
-        labels.add(frame, 7)
+        labels.add(replace(frame, frame=7))
     dataset = read_dataset(tmp_path, "segment")
     assert dataset.splits["all"][0].path.name == "frame_000007.jpg"
     np.testing.assert_array_equal(names(dataset), np.array(classes)[mask])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from foveal.core.boxes import area
-from foveal.core.errors import FovealError, Unreadable
+from foveal.core.errors import FovealError
 from foveal.core.masks import Segmentation
 from foveal.core.pictures import Size, is_picture
 from foveal.core.results import Detections, Localization, Objects
@@ -37,13 +37,9 @@ class Prelabels:
         if self._writer.splits:
             self._writer.finish()
 
-    def add(self, prediction: Prediction[Any] | Unreadable, frame: int = 0) -> None:
+    def add(self, prediction: Prediction[Any]) -> None:
         """A picture's file is copied. A frame of a video or a camera is saved under its number."""
-        if isinstance(
-            prediction, Unreadable
-        ):  # as `Model.predict` gives for a file that has no pixels to label
-            return
-        source, found = Path(prediction.source), prediction.found
+        source, found, frame = Path(prediction.source), prediction.found, prediction.frame
         is_file = is_picture(source) and source.is_file()
         # A stream's address may hold a password, so only a file gives its name.
         path = source if is_file else Path(f"{source.stem if source.is_file() else 'frame'}_{frame:06}.jpg")

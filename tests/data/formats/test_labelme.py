@@ -53,7 +53,14 @@ def test_a_picture_with_only_lines_is_not_background(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "faulty", [shape("polygon", [[1, "x"]]), shape("circle", []), shape("polygon", TRIANGLE, ""), 7]
+    "faulty",
+    [
+        shape("polygon", [[1, "x"]]),
+        shape("circle", []),
+        shape("blob", TRIANGLE),
+        shape("polygon", TRIANGLE, ""),
+        7,
+    ],
 )
 def test_a_faulty_shape_is_named(tmp_path, faulty):
     labelme(tmp_path / "a.jpg", shape("polygon", TRIANGLE), faulty)

@@ -39,6 +39,11 @@ def test_splits_and_a_picture_with_no_objects(tmp_path):
     assert not dataset.splits["val"][0].objects
 
 
+def test_points_that_may_mark_thousands(tmp_path):
+    with pytest.raises(FovealError, match="decimals or thousands"):
+        read(tmp_path, HEADINGS.replace(",", ";") + "a.jpg;cat;10;20;1.250;40")
+
+
 def test_a_table_with_no_classes(tmp_path):
     assert "every box is of the class" in messages(read(tmp_path, "image,xmin,ymin,xmax,ymax\na.jpg,1,1,9,9"))
     with pytest.raises(FovealError, match="clearly the class, among animal, farm"):

@@ -23,6 +23,7 @@ HAS_SHAPES = True
 ONE_A_PICTURE = True
 
 _POLYGONS = ("polygon", "oriented_rectangle", "rotation")
+_LINES = ("line", "linestrip", "point", "points")
 
 
 def find(folder: Folder) -> list[Path]:
@@ -57,8 +58,8 @@ def _entries(path: Path, findings: Findings) -> list[Entry]:
         size = as_number(document.get("imageWidth") or 0), as_number(document.get("imageHeight") or 0)
     groups: dict[tuple[str, str], list[Shape]] = defaultdict(list)
     for number, written in enumerate(document["shapes"], 1):
-        with parsing(path, f"LabelMe, at shape {number}", LookupError, TypeError):
-            name, shape = as_name(written["label"]), _shape(written, size, path)
+        with parsing(path, f"LabelMe, at shape {number}", LookupError, TypeError, AttributeError):
+            name, shape = as_name(written.get("label")), _shape(written, size, path)
         if shape is None:
             findings.warn(path, f"shape {number} ({name}) is a line or a point, and is left out")
         else:
@@ -74,7 +75,9 @@ def _entries(path: Path, findings: Findings) -> list[Entry]:
 
 def _shape(written: dict[str, Any], size: tuple[float, float], path: Path) -> Shape | None:
     kind = written.get("shape_type") or "polygon"
-    points = np.array([(as_number(x), as_number(y)) for x, y in written["points"]]).reshape(-1, 2)
+    points = np.array([(as_number(x), as_number(y)) for x, y in written.get("points")]).reshape(-1, 2)
+    if kind in _LINES:
+        return None
     if kind == "rectangle":
         return Polygons.of_box(np.concatenate([points.min(axis=0), points.max(axis=0)]))
     if kind == "circle":
@@ -85,7 +88,9 @@ def _shape(written: dict[str, Any], size: tuple[float, float], path: Path) -> Sh
             inside = np.asarray(image.convert("L")) > 0
         runs = Runs.of_window(inside, *map(int, points[0]), size=Size(*map(int, size)))
         return runs if runs.area else None
-    return Polygons((points,)) if kind in _POLYGONS and len(points) >= 3 else None
+    if kind not in _POLYGONS:
+        raise ValueError(f"found the unknown shape_type {kind!r}")
+    return Polygons((points,)) if len(points) >= 3 else None
 
 
 def _joined(shapes: list[Shape]) -> Shape:

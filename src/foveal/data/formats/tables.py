@@ -107,6 +107,9 @@ def _entries(path: Path, findings: Findings) -> list[Entry]:
             text.readline()
         reader = csv.reader(text, delimiter=table.delimiter, skipinitialspace=True)
         rows = [(table.line + reader.line_num, list(map(str.strip, row))) for row in reader]
+        pointed = [cell for _, row in rows for at, cell in enumerate(row) if at in table.box and "." in cell]
+        if pointed and all(re.fullmatch(r"[1-9]\.\d{3}", cell) for cell in pointed):
+            raise ValueError(f"found {pointed[0]}, whose point may mark decimals or thousands")
 
     drawn: dict[tuple[str, str], list[Drawn]] = defaultdict(list)
     sizes = {}
