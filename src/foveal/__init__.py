@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from foveal.render.run import Rendering, render_meshes
     from foveal.render.views import View, render_views
     from foveal.runtime.model import Model, load
+    from foveal.sweeping.run import Sweep, sweep
+    from foveal.sweeping.space import Range
     from foveal.training.run import Run, train
 
 __all__ = [
@@ -30,15 +32,18 @@ __all__ = [
     "FovealError",
     "Localization",
     "Model",
+    "Range",
     "Rendering",
     "Run",
     "Segmentation",
+    "Sweep",
     "View",
     "check",
     "evaluate",
     "load",
     "render_meshes",
     "render_views",
+    "sweep",
     "train",
 ]
 
@@ -57,6 +62,9 @@ _HOMES = {
     "load": "runtime.model",
     "render_meshes": "render.run",
     "render_views": "render.views",
+    "Range": "sweeping.space",
+    "Sweep": "sweeping.run",
+    "sweep": "sweeping.run",
     "train": "training.run",
 }
 

@@ -1,9 +1,11 @@
 import pytest
 import torch
 
-from foveal.models.detection_head import DetectionHead, Guesses
-from foveal.models.detection_loss import NO_OBJECT, DetectionObjective, Truth, assign
+from foveal.models.cells import Guesses
+from foveal.models.detection_head import DetectionHead
+from foveal.models.detection_loss import DetectionObjective, assign
 from foveal.models.dinov2 import CHANNELS
+from foveal.models.truth import NO_OBJECT, Truth
 
 WHOLE = [0.0, 0, 112, 84]
 
@@ -22,7 +24,7 @@ def test_a_batch_without_objects_teaches_background():
     sum(losses.values()).backward()
     assert all(weight.grad.isfinite().all() for weight in head.parameters())
     assert losses["proposal box"] == losses["correction box"] == 0
-    for readout in head.readouts():
+    for readout in (head.proposal, head.correction):
         assert (readout.linear.bias.grad[4:] > 0).all()
 
 

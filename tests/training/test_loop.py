@@ -8,15 +8,18 @@ import torch
 from safetensors.torch import load_file
 
 from foveal import FovealError
+from foveal.training.checkpoints import Checkpoints
 from foveal.training.clock import Clock
-from foveal.training.lesson import Job
-from foveal.training.loop import learn
+from foveal.training.job import Job
+from foveal.training.loop import Loop, Scored
 from foveal.training.machine import start_accelerator
 from foveal.training.progress import Display
+from foveal.training.range_test import range_test
+from foveal.training.schedule import WARMUP_STEPS, Schedule, Stage
 from foveal.training.settings import Settings
+from foveal.training.stepper import Stepper
 
 XS = torch.linspace(-1, 1, 8)[:, None]
-TASK = SimpleNamespace(merit=lambda metrics: metrics["score"], headline=str)
 
 
 class LineFit(torch.nn.Module):
@@ -25,13 +28,15 @@ class LineFit(torch.nn.Module):
     def __init__(self, step_s, validation_s=1.0, scores=None, breaks_at=None):
         super().__init__()
         self.network = torch.nn.Linear(1, 1)
-        self.optimizer = torch.optim.SGD(self.network.parameters(), lr=0.1)
+        self.optimizer = torch.optim.SGD([self.network.weight], lr=0.1)
+        self.backbone_optimizer = torch.optim.SGD([self.network.bias], lr=0.05)
         self.step_s, self.validation_s, self.scores, self.breaks_at = step_s, validation_s, scores, breaks_at
-        self.now, self.rates, self.validated = 0.0, [], []
+        self.now, self.rates, self.biases, self.validated = 0.0, [], [], []
 
     def forward(self, inputs, truth):
         self.now += self.step_s(self.now)
         self.rates.append(self.optimizer.param_groups[0]["lr"])
+        self.biases.append(self.network.bias.item())
         poison = torch.nan if len(self.rates) == self.breaks_at else 1
         return {"error": (self.network(*inputs) - truth).square().mean() * poison}
 
@@ -40,22 +45,31 @@ class LineFit(torch.nn.Module):
         count = int(min(count, (stop_s - self.now) / picture_s))
         self.now += count * picture_s
         self.validated.append(self.network.weight.item())
-        return {"score": self.scores.pop(0) if self.scores else len(self.validated) / 100}, count
+        return Scored({"miou": self.scores.pop(0) if self.scores else len(self.validated) / 100}, count, {})
 
-    def learn(self, folder, **options):
+    def prepared(self, **options):
         settings = Settings(**options)
         clock = Clock(settings.seconds, "Start", lambda: self.now)
-        job = Job(settings, (), None, start_accelerator(), clock, Display(clock, quiet=True))
+        job = Job(settings, "segment", (), None, start_accelerator(), clock, Display(clock, quiet=True))
         lesson = SimpleNamespace(
             network=self.network,
             objective=self,
             rows_an_epoch=self.training_pictures,
             validation=range(self.validation_pictures),
             most_epochs=1e9,
-            optimizers=lambda: [self.optimizer],
+            schedule=Schedule(),
+            report_s=0,
+            after_step=lambda done: None,
+            optimizers=lambda: {"head": [self.optimizer], "backbone": [self.backbone_optimizer]},
             batches=lambda: itertools.repeat(((XS,), 3 * XS)),
         )
-        return learn(job, lesson, TASK, self.validate, folder / "weights.safetensors")
+        return job, lesson, Stepper(job, lesson)
+
+    def learn(self, folder, **options):
+        job, lesson, stepper = self.prepared(**options)
+        return Loop(job, lesson, stepper, self.validate, Checkpoints(folder)).learn(
+            job.settings.rate or stepper.rate
+        )
 
 
 @pytest.mark.parametrize(
@@ -95,3 +109,52 @@ def test_a_nan_stops_the_run_and_leaves_the_last_good_checkpoint(tmp_path):
     with pytest.raises(FovealError, match="NaN"):
         LineFit(lambda now: 1, breaks_at=20).learn(tmp_path, epochs=10)
     assert load_file(tmp_path / "weights.safetensors")["weight"].isfinite().all()
+
+
+def test_a_cyclical_rate_is_the_triangle_of_torchs_own(tmp_path):
+    fit = LineFit(lambda now: 1)
+    fit.learn(tmp_path, epochs=20, schedule="cyclical", cycle=4, rate=0.2)
+    theirs = torch.optim.lr_scheduler.CyclicLR(torch.optim.SGD([XS.clone()]), 0.02, 0.2, step_size_up=10)
+    expected = []
+    for _ in fit.rates:
+        expected += theirs.get_last_lr()
+        theirs.optimizer.step()
+        theirs.step()
+    assert fit.rates[WARMUP_STEPS:] == pytest.approx(expected[WARMUP_STEPS:])
+
+
+def test_a_stepped_rate_drops_where_it_is_told(tmp_path):
+    fit = LineFit(lambda now: 1)
+    fit.learn(tmp_path, epochs=20, schedule="stepped", drops=(0.5, 0.8), drop=0.5)
+    assert fit.rates[WARMUP_STEPS:] == pytest.approx([0.1] * 20 + [0.05] * 30 + [0.025] * 20)
+
+
+def test_stages_freeze_the_backbone_and_then_lower_the_rate(tmp_path):
+    fit = LineFit(lambda now: 1)
+    fit.learn(tmp_path, epochs=20, schedule="constant", stages=(Stage(2, frozen=True), Stage(3, rate=0.1)))
+    assert len(set(fit.biases[:41])) == 1
+    assert fit.biases[41] != fit.biases[40]
+    assert fit.rates[39:41] == pytest.approx([0.1, 0.01])
+
+
+def test_a_group_of_layers_has_its_own_rate(tmp_path):
+    for rates, expected in [({}, 0.1), ({"backbone": 0.01}, 0.002)]:
+        fit = LineFit(lambda now: 1)
+        fit.learn(tmp_path, epochs=10, schedule="constant", rate=0.2, rates=rates)
+        assert fit.backbone_optimizer.param_groups[0]["lr"] == pytest.approx(expected)
+    with pytest.raises(FovealError, match="nearest is backbone"):
+        fit.learn(tmp_path, rates={"backbon": 1})
+
+
+def test_a_run_stops_early_when_its_patience_is_spent(tmp_path):
+    fit = LineFit(lambda now: 1, scores=[0.5, 0.9, 0.6, 0.9, 0.95])
+    assert len(fit.learn(tmp_path, epochs=20, patience=2)) == 4
+
+
+def test_the_range_test_suggests_a_rate_that_converges_and_changes_no_weight():
+    fit = LineFit(lambda now: 1)
+    before = fit.network.weight.item()
+    found = range_test(*fit.prepared(epochs=1))
+    diverging = 1 / XS.square().mean().item()  # for gradient descent on this parabola
+    assert diverging / 20 < found.suggested < diverging
+    assert fit.network.weight.item() == before

@@ -24,7 +24,7 @@ class Flags(Settings):
         """They are checked when the config file's have joined them."""
 
     def given(self) -> dict[str, Any]:
-        unset = Flags()
+        unset = type(self)()
         return {
             each.name: value
             for each in fields(self)

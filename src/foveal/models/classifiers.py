@@ -17,19 +17,19 @@ _FAST_WIDTH = 512
 
 
 class Standardize(nn.Module):
-    """To the mean and spread of what it is fitted on."""
+    """To the mean and spread of what it is fitted on. Unless `kept`, a run that starts from it fits anew."""
 
-    def __init__(self, width: int, least_spread: float) -> None:
+    def __init__(self, width: int, least_spread: float, *, kept: bool = True) -> None:
         super().__init__()
         self.least_spread = least_spread
-        self.mean, self.spread = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.ones(width))
+        self.mean, self.spread = (nn.Buffer(torch.ones(width), persistent=kept) for _ in range(2))
 
     def fit(self, rows: Tensor) -> None:
         self.mean.copy_(rows.mean(0))
         self.spread.copy_(rows.std(0, correction=0).clamp(min=self.least_spread))
 
     def forward(self, rows: Tensor) -> Tensor:
-        return (rows - self.mean) / self.spread
+        return rows / self.spread - self.mean / self.spread
 
 
 class Measures(nn.Module):
@@ -37,7 +37,7 @@ class Measures(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.standardize = Standardize(MEASURES, _LEAST_SPREAD)
+        self.standardize = Standardize(MEASURES, _LEAST_SPREAD, kept=False)
         self.centres = nn.Buffer(torch.linspace(-2.5, 2.5, _MEASURE_WIDTH // MEASURES), persistent=False)
 
     def forward(self, measures: Tensor) -> Tensor:

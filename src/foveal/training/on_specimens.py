@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import nn
 from foveal.core.boxes import Floats
 from foveal.data import Sample
 from foveal.models.classification_loss import ClassTruth
-from foveal.runtime.engine import Tensors, joined
+from foveal.runtime.engine import joined
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import classifying, orders
 from foveal.training.job import Job
@@ -44,23 +43,19 @@ class OnSpecimens(OnPixels[Specimen]):
         self._rows, self._mirrors = classifying.batch_rows(job, rows, views), mirrors and job.varied
 
     def draw(self, held: dict[Sample, Specimen], rng: np.random.Generator) -> Iterator[Batch]:
-        samples, threads = list(held), torch.get_num_threads()
+        samples = list(held)
         numbers = classifying.class_numbers(self.job, samples)
         batches = orders.endless_batches(classifying.class_chances(self.job, samples), self._rows, rng)
 
-        def encode(row: int, own: np.random.Generator, mirrored: bool) -> Tensors:
-            frame = held[samples[row]].view(own, varied=self.job.varied)
-            return self.preprocessing.tensors(frame[:, ::-1] if mirrored else frame)
-
-        with ThreadPoolExecutor(threads) as pool:
-            for rows, mirrored in zip(batches, itertools.cycle((False, self._mirrors))):
-                tensors = joined(
-                    list(pool.map(encode, rows, rng.spawn(len(rows)), itertools.repeat(mirrored)))
-                )
-                yield (
-                    tuple(torch.from_numpy(tensors[name]) for name in self.inputs),
-                    ClassTruth(numbers[rows], mirrored),
-                )
+        for rows, mirrored in zip(batches, itertools.cycle((False, self._mirrors))):
+            frames = (held[samples[row]].view(rng, varied=self.job.varied) for row in rows)
+            tensors = joined(
+                [self.preprocessing.tensors(each[:, ::-1] if mirrored else each) for each in frames]
+            )
+            yield (
+                tuple(torch.from_numpy(tensors[name]) for name in self.inputs),
+                ClassTruth(numbers[rows], mirrored),
+            )
 
     def shapes(self) -> list[Floats]:
         return list(self._shapes.values())

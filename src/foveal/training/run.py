@@ -20,6 +20,7 @@ _TRAINING_PACKAGES = (
     "huggingface_hub",
     "msgspec",
     "onnx",
+    "optuna",
     "safetensors",
     "timm",
     "torch",

@@ -1,0 +1,1 @@
+"""`foveal sweep`: many short runs through Optuna, compared on validation alone."""
