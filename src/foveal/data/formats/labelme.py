@@ -75,7 +75,7 @@ def _entries(path: Path, findings: Findings) -> list[Entry]:
 
 def _shape(written: dict[str, Any], size: tuple[float, float], path: Path) -> Shape | None:
     kind = written.get("shape_type") or "polygon"
-    points = np.array([(as_number(x), as_number(y)) for x, y in written.get("points")]).reshape(-1, 2)
+    points = np.array([(as_number(x), as_number(y)) for x, y in written["points"]]).reshape(-1, 2)
     if kind in _LINES:
         return None
     if kind == "rectangle":
