@@ -1,36 +1,24 @@
 """Everything that is known of how the target looks, and how well a place in a frame agrees with it."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from foveal.core.boxes import Floats
 from foveal.follow.tracker.colours import Colours
 from foveal.follow.tracker.frame import Frame, Place
+from foveal.follow.tracker.match import Match
 from foveal.follow.tracker.outline import Outline
 from foveal.follow.tracker.position import WINDOW, PositionFilter, sides_in_window, window
 from foveal.follow.tracker.scale import ScaleFilter
 from foveal.follow.tracker.search import Thumbnail
 
 _COLOUR_SHARE = 0.2
+_REACH_EXTENTS = 1.5
+_SPOT_EXTENTS = 0.3
 _SECOND_PEAK = 0.35
-_OCCLUDED_TO_CLEAR = (0.55, 0.8)
 _USUAL_RATE = 0.03
 _LEAST_EXTENT_PX = 6
 _OFFSETS = np.arange(WINDOW.width) - WINDOW.width // 2
-
-
-@dataclass(frozen=True)
-class Match:
-    """How well a place agrees with the target."""
-
-    place: Place
-    cues: Floats  # the filter's peak, the outline, and each band of colour, as shares of their usual values
-    score: float  # from 0 to 1: whether a target that was here a moment ago still is
-    identity: float  # stricter: whether this is the target, on its looks alone
-    clarity: float  # from 0 to 1: how safe it is to learn from
-    runner_up: Place | None  # something else nearby that the filter answers to
 
 
 class Appearance:
@@ -45,13 +33,14 @@ class Appearance:
         self._usual = self._cues(frame, place, 0.8 * self._position.respond(patch).max()).clip(0.05)
         self._lessons, self._clarity_saved = 1, 0.0
 
-    def find(self, frame: Frame, near: Place, reach_extents: float) -> Match:
+    def find(self, frame: Frame, near: Place, *, on_the_spot: bool = False) -> Match:
         """The best match around a place, with its size adjusted. Of two as good, the nearer wins."""
         area = window(near)
         patch, step = frame.patch(area, WINDOW), area.sides / WINDOW
         fit = self._position.respond(patch)
         colour = self._colours.respond(patch, sides_in_window(near))
-        nearness = np.exp(-0.5 * (_OFFSETS * step[0] / (reach_extents * near.extent)) ** 2)
+        reach = near.extent * (_SPOT_EXTENTS if on_the_spot else _REACH_EXTENTS)
+        nearness = np.exp(-0.5 * (_OFFSETS * step[0] / reach) ** 2)
         merit = (1 - _COLOUR_SHARE) * fit + _COLOUR_SHARE * self._usual[0] * 2 * colour
         x, y = cv2.minMaxLoc(merit * nearness * nearness[:, None])[3]
         place = self._resized(frame, near.at(near.centre + _OFFSETS[[x, y]] * step))
@@ -63,7 +52,7 @@ class Appearance:
         runner_up = (
             place.at(near.centre + _OFFSETS[list(spot)] * step) if second > _SECOND_PEAK * peak else None
         )
-        return self._judge(frame, place, peak, runner_up)
+        return Match(place, self._cues(frame, place, peak) / self._usual, self._colours.worth, runner_up)
 
     def learn(self, frame: Frame, match: Match) -> None:
         """Learn from every clear frame, and from fewer the less clear they are."""
@@ -75,17 +64,6 @@ class Appearance:
             part.learn(frame, match.place)
         self._lessons += 1
         self._usual = (self._usual * (1 + max(_USUAL_RATE, 1 / self._lessons) * (match.cues - 1))).clip(0.05)
-
-    def _judge(self, frame: Frame, place: Place, peak: float, runner_up: Place | None) -> Match:
-        cues = self._cues(frame, place, peak) / self._usual
-        shapes, bands = np.split(cues.clip(0, 1), [2])
-        # A change of pose spoils shape and spares colour: the more that colour tells, the less shape counts.
-        shape = shapes.mean() ** (1 - self._colours.contrast / 2)
-        score = float(shape * bands.prod())
-        # Pose spares the colours, and light spares the shape and dims all bands alike. Occluders do neither.
-        spared = max(bands.prod(), shapes.mean() - np.ptp(bands))
-        clarity = float(np.interp(spared, _OCCLUDED_TO_CLEAR, (0, 1)))
-        return Match(place, cues, score, score * float(bands.min()), clarity, runner_up)
 
     def _cues(self, frame: Frame, place: Place, peak: float) -> Floats:
         return np.array([peak, self._outline.likeness(frame, place), *self._colours.likeness(frame, place)])

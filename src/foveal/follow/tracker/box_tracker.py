@@ -9,25 +9,23 @@ from numpy.typing import ArrayLike
 from foveal.core.boxes import Floats, clip
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Picture, Size, as_picture
-from foveal.follow.tracker.appearance import Appearance, Match
+from foveal.follow.tracker.appearance import Appearance
+from foveal.follow.tracker.checkpoint import Checkpoint
 from foveal.follow.tracker.frame import Frame, Place
+from foveal.follow.tracker.match import Match
 from foveal.follow.tracker.motion import Motion
 from foveal.follow.tracker.rivals import Rivals
 
-_SEEN = 0.28  # the score under which the target is hidden
-_CLEAR = 0.35  # and under which it may be partly hidden, so that nothing is learnt
+_FAMILIAR_SHAPE = 0.65  # a lesson under this may have to be undone
 _LEAST_IN_VIEW = 0.25
 _SURVEY_FRAMES = 10
 _OUTSHINING = 2
-_REACH_EXTENTS = 1.5
-_ON_THE_SPOT_EXTENTS = 0.3
-_RETAKE_WHERE_DUE = 0.3
+_RETAKE_WHERE_DUE = 0.3  # these two are of `Match.identity`
 _RETAKE_ANYWHERE = 0.5
-_LEAD_OVER_STRANGERS = 1.3
+_MORE_FOR_A_DOUBLING = 0.25  # of size, either way
 _DUE_FRAMES = 90
 _CONFIRMING_FRAMES = 3
-_CONFIRMING_SCALES = (1, 0.7, 1.4)
-_CONFIRMING_REACH_EXTENTS = 0.7
+_MOST_GROWTH_A_FRAME = 0.02
 _SEARCH_SCALES = (1, 0.8, 1.25, 1, 0.64, 1.56, 1, 0.5, 2)
 _LEAST_SIDE_PX = 2
 _OVERHANG_PX = 2
@@ -51,8 +49,10 @@ class BoxTracker:
         self._appearance = Appearance(frame, place)
         self._motion = Motion(place)
         self._rivals = Rivals()
+        self._checkpoint: Checkpoint | None = None
         self._frames = self._hidden_frames = 0
-        self._candidate: list[Match] = []
+        self._candidate: Place | None = None
+        self._margins: list[float] = []
 
     def update(self, picture: Picture) -> Sighting | None:
         """The target in the next frame, or None if it is not seen there."""
@@ -80,18 +80,29 @@ class BoxTracker:
             self._motion = Motion(match.place)
         # Beside a far better match, this is a stranger who took the box along; the search then decides.
         outshone = other and other.identity > _OUTSHINING * match.identity and self._margin(other) >= 0
-        if outshone or match.score < _SEEN or frame.share_in_view(match.place) < _LEAST_IN_VIEW:
+        if outshone or not match.is_seen or frame.share_in_view(match.place) < _LEAST_IN_VIEW:
+            return None
+        if self._checkpoint and self._checkpoint.disowns(frame, match.place):
+            self._appearance, self._rivals = self._checkpoint.appearance, self._checkpoint.rivals
+            self._checkpoint = None
             return None
         self._motion.observe(match.place, trust=match.score)
         self._rivals.observe(match, other)
-        if match.score >= _CLEAR and not self._rivals.is_crossing(match.place):
-            self._appearance.learn(frame, match)
+        if match.clarity and not self._rivals.is_crossing(match.place):
+            self._learn(frame, match)
         return match
 
+    def _learn(self, frame: Frame, match: Match) -> None:
+        if self._checkpoint and self._checkpoint.has_expired:
+            self._checkpoint = None
+        if not self._checkpoint and match.shape < _FAMILIAR_SHAPE:
+            self._checkpoint = Checkpoint(self._appearance, self._rivals)
+        self._appearance.learn(frame, match)
+
     def _find(self, frame: Frame, expected: Place) -> Match:
-        match = self._appearance.find(frame, expected, _REACH_EXTENTS)
+        match = self._appearance.find(frame, expected)
         if self._rivals.accounts_for(match.place, expected):
-            return self._appearance.find(frame, expected, _ON_THE_SPOT_EXTENTS)
+            return self._appearance.find(frame, expected, on_the_spot=True)
         return match
 
     def _find_other(self, frame: Frame, match: Match) -> Match | None:
@@ -99,42 +110,52 @@ class BoxTracker:
         places = [match.runner_up, self._rivals.beside(match.place)]
         if self._frames % _SURVEY_FRAMES == 1:
             places += self._appearance.thumbnail.guesses(frame, match.place, 2)
-        place = next((each for each in places if each and not each.overlaps(match.place)), None)
+        place = match.place.first_apart(places)
         if place is None:
             return None
-        other = self._appearance.find(frame, place, _ON_THE_SPOT_EXTENTS)
+        other = self._appearance.find(frame, place, on_the_spot=True)
         return None if other.place.overlaps(match.place) else other
 
     def _search(self, frame: Frame) -> Match | None:
-        """Look where the target is due and at the best guesses elsewhere, then stay with one that matches."""
-        if self._candidate:
-            # A part of the target can match fairly well, so other sizes compete.
-            places = [self._candidate[-1].place.scaled(scale) for scale in _CONFIRMING_SCALES]
-            found = [self._appearance.find(frame, place, _CONFIRMING_REACH_EXTENTS) for place in places]
-        else:
-            expected = self._motion.expected
-            scale = _SEARCH_SCALES[self._hidden_frames % len(_SEARCH_SCALES)]
-            guesses = self._appearance.thumbnail.guesses(frame, expected.scaled(scale), 2)
-            found = [self._appearance.find(frame, guess, _REACH_EXTENTS) for guess in guesses]
-            found.append(self._find(frame, expected))
-        best = max(found, key=self._margin)
-        self._candidate = [*self._candidate, best] if self._margin(best) >= 0 else []
-        if len(self._candidate) < _CONFIRMING_FRAMES:
+        """Find a candidate, and stay with it for as long as it matches well enough on average."""
+        match = self._look_again(frame, self._candidate) if self._candidate else self._look_around(frame)
+        self._margins.append(self._margin(match))
+        holds = match.is_seen and sum(self._margins) >= 0
+        if holds and len(self._margins) < _CONFIRMING_FRAMES:
+            self._candidate = match.place
             return None
-        self._motion, self._candidate = Motion(best.place), []
-        return best
+        self._candidate, self._margins = None, []
+        if not holds:
+            return None
+        self._motion, self._checkpoint = Motion(match.place), None
+        return match
+
+    def _look_around(self, frame: Frame) -> Match:
+        """The best of where the target is due, and of two guesses at one size in the whole frame."""
+        if kept := self._checkpoint:  # what was learnt since may be an occluder, so the two take turns
+            self._appearance, kept.appearance = kept.appearance, self._appearance
+        expected = self._motion.expected
+        scale = _SEARCH_SCALES[self._hidden_frames % len(_SEARCH_SCALES)]
+        if abs(np.log(scale)) > _MOST_GROWTH_A_FRAME * self._hidden_frames:
+            scale = 1
+        guesses = self._appearance.thumbnail.guesses(frame, expected.scaled(scale), 2)
+        found = [self._appearance.find(frame, guess) for guess in guesses]
+        return max([self._find(frame, expected), *found], key=self._margin)
+
+    def _look_again(self, frame: Frame, candidate: Place) -> Match:
+        """A part of the target has its colours too, so the size that it last had competes."""
+        sizes = (candidate, self._motion.place.at(candidate.centre))
+        return max((self._find(frame, place) for place in sizes), key=self._margin)
 
     def _margin(self, match: Match) -> float:
         """By how much a match is good enough to take up. Less is asked where and when the target is due."""
         expected = self._motion.expected
-        needed = max(_RETAKE_ANYWHERE, self._rivals.best_identity * _LEAD_OVER_STRANGERS)
+        needed = max(_RETAKE_ANYWHERE, self._rivals.bar)
         if not self._rivals.accounts_for(match.place, expected):
-            surprise = np.hypot(
-                expected.distance(match.place), 2 * np.log2(match.place.extent / expected.extent)
-            )
-            due = np.exp(-(surprise**2) / 2 - self._hidden_frames / _DUE_FRAMES)
+            due = np.exp(-(expected.distance(match.place) ** 2) / 2 - self._hidden_frames / _DUE_FRAMES)
             needed += due * (_RETAKE_WHERE_DUE - needed)
-        return match.identity - needed
+        doublings = abs(np.log2(match.place.extent / expected.extent))
+        return float(match.identity - needed - _MORE_FOR_A_DOUBLING * doublings)
 
 
 def _checked(box: ArrayLike, size: Size) -> Floats:

@@ -14,6 +14,7 @@ _BYTES = np.arange(256)
 # Lab bytes to levels. Few real colours lie outside the middle half of the two axes of hue.
 _TO_LEVELS = np.dstack([_BYTES // 16, *[((_BYTES - 60) // 8).clip(0, _LEVELS - 1)] * 2]).astype(np.uint8)
 _CONTRAST_RATE = 0.04
+_LOW_TO_HIGH_CONTRAST = (0.05, 0.3)
 _BANDS_RATE = 0.02
 _BANDS = 3
 _MOST_GAIN = 3
@@ -48,9 +49,10 @@ class Colours:
         return np.asarray(found[found.prod(axis=1).argmax()])
 
     @property
-    def contrast(self) -> float:
-        """From 0, where target and surroundings have the same colours, to 1, where they share none."""
-        return float(np.abs(self._inside - self._around).sum() / 2)
+    def worth(self) -> float:
+        """From 0, where the surroundings would pass for the target, as in much grey video, to 1."""
+        inside, around = _softened(np.stack([self._inside, self._around]))
+        return float(np.interp(1 - np.sqrt(inside * around).sum(), _LOW_TO_HIGH_CONTRAST, (0, 1)))
 
     def learn(self, frame: Frame, place: Place) -> None:
         inside, around = _inside_and_around(frame, place)

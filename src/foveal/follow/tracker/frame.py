@@ -1,5 +1,6 @@
 """Places in a picture, and patches cut from them at any scale."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +44,9 @@ class Place:
     def overlaps(self, other: "Place") -> bool:
         """Whether the two share more than their fringes."""
         return bool((np.abs(other.centre - self.centre) < 0.4 * (self.sides + other.sides)).all())
+
+    def first_apart(self, others: Iterable["Place | None"]) -> "Place | None":
+        return next((other for other in others if other and not other.overlaps(self)), None)
 
     def grid(self, count: int, *, least: int) -> Size:
         """About `count` squares in the shape of this place, with at least `least` along each side."""

@@ -3,10 +3,11 @@
 import numpy as np
 
 from foveal.core.boxes import Floats
-from foveal.follow.tracker.appearance import Match
 from foveal.follow.tracker.frame import Place
+from foveal.follow.tracker.match import Match
 
 _FORGETTING = 0.999
+_CLEAR_LEAD = 1.3
 _LOOK_ALIKE = 0.6  # the score from which looks alone can't be trusted to keep two apart
 _AS_GOOD = 0.85
 _NEAR_EXTENTS = 3
@@ -22,7 +23,7 @@ class Rivals:
     """
 
     def __init__(self) -> None:
-        self.best_identity = 0.0
+        self.bar = 0.0  # the identity that is clearly above every stranger's
         self._offset: Floats = np.zeros(2)
         self._velocity: Floats = np.zeros(2)
         self._sightings = self._unseen_frames = 0
@@ -58,10 +59,10 @@ class Rivals:
         return self._sightings >= _LEAST_SIGHTINGS and bool(opposite) and alike
 
     def observe(self, target: Match, stranger: Match | None) -> None:
-        self.best_identity *= _FORGETTING
+        self.bar *= _FORGETTING
         if stranger is None:
             return
-        self.best_identity = max(self.best_identity, stranger.identity)
+        self.bar = max(self.bar, _CLEAR_LEAD * stranger.identity)
         if stranger.score < _LOOK_ALIKE or target.place.distance(stranger.place) > _NEAR_EXTENTS:
             return
         offset = stranger.place.centre - target.place.centre
