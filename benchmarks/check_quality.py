@@ -78,7 +78,7 @@ def labels(model: Path, data: Path, /, *, pictures: int = 200, share: float = 0.
         for each in loaded.predict((each.path for each in samples), threshold=CRITICS[task].threshold)
     ]
     names = [name for name in dataset.classes if name != BACKGROUND]
-    planted, listed, precisions, heads = Counter(), Counter(), [], []
+    planted, listed, precisions = Counter(), Counter(), []
     for seed in range(draws):
         random = np.random.default_rng(seed)
         faults = dict(CORRUPT[task](sample, names, share, random) for sample in samples)
@@ -89,12 +89,10 @@ def labels(model: Path, data: Path, /, *, pictures: int = 200, share: float = 0.
         planted.update(counts)
         listed.update(filter(None, kinds))
         precisions.append((hits.cumsum() / np.arange(1, len(hits) + 1))[hits].sum() / counts.total())
-        heads.append(hits[:10].mean())
     result = {
         "pictures": len(samples),
         "faults a draw": planted.total() / draws,
         "average precision": round(float(np.mean(precisions)), 3),
-        "planted among the first ten": round(float(np.mean(heads)), 3),
         "listed": {kind: round(listed[kind] / count, 3) for kind, count in planted.items()},
     }
     print(json.dumps(result))
@@ -148,6 +146,14 @@ def corrupt_boxes(sample: Sample, names: Sequence[str], share: float, random: np
     ), faults
 
 
+def corrupt_largest(sample: Sample, names: Sequence[str], share: float, random: np.random.Generator) -> Any:
+    """A localizer can speak of no other object, so the others are set apart as difficult."""
+    objects = sample.objects
+    is_other = ~(objects.boxes[:, None] == objects.largest().boxes).all(axis=2).any(axis=1)
+    sample = replace(sample, objects=replace(objects, difficult=is_other))
+    return corrupt_boxes(sample, names, share, random)
+
+
 @dataclass
 class Painted:
     regions: Segmentation
@@ -177,7 +183,12 @@ def corrupt_regions(sample: Sample, names: Sequence[str], share: float, random: 
     return replace(sample, regions=Painted(Segmentation(mask, truth.classes))), faults
 
 
-CORRUPT = {"classify": corrupt_class, "detect": corrupt_boxes, "segment": corrupt_regions}
+CORRUPT = {
+    "classify": corrupt_class,
+    "localize": corrupt_largest,
+    "detect": corrupt_boxes,
+    "segment": corrupt_regions,
+}
 
 if __name__ == "__main__":
     app()

@@ -46,7 +46,7 @@ def peer(voc: Path, /, *, repeats: int = 3, peer_environment: Path = HERE / "wor
     results = {
         name: {key: median(run[name][key] for run in runs) for key in runs[0][name]} for name in commands
     }
-    print(json.dumps({"processor": processor(), "cores": cores(), **results}))
+    print(json.dumps({"processor": processor().name, "cores": cores(), **results}))
 
 
 @app.command

@@ -2,11 +2,21 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
+from foveal.runtime.card import Card, Graph
+from foveal.runtime.preprocessing import Preprocessing
 from tests.data.sets import labelled, mask, write
 from tests.runtime.colours import CLASSES, scene, write_segmenter
+
+MEAN_COLOUR = """
+<ir_version: 8, opset_import: ["": 17]>
+mean (uint8[1, H, W, 3] picture) => (float[1, 3] logits) {
+    values = Cast<to = 1>(picture)
+    logits = ReduceMean<axes = [1, 2], keepdims = 0>(values)
+}"""
 
 
 @pytest.fixture
@@ -25,9 +35,22 @@ def test_a_model_ranks_labels_in_json_terminal_and_page(foveal, drone):
     (suspect,) = json.loads(out)["suspects"]
     assert (status, suspect["kind"], suspect["suggested"]) == (0, "missing", "hero")
     assert (Path(suspect["path"]).name, suspect["box"]) == ("1.png", [40, 10, 50, 30])
-    assert "hero is not labelled" in Path("pages/check.html").read_text("utf-8")
-    assert "1.png: hero is not labelled at 40, 10, 50, 30" in foveal("check", "drone", "--model", "model")[1]
+    assert "hero is seen where none is labelled" in Path("pages/check.html").read_text("utf-8")
+    text = foveal("check", "drone", "--model", "model")[1]
+    assert "1.png: hero is seen where none is labelled at 40, 10, 50, 30" in text
     assert "suspects" not in json.loads(foveal("check", "drone", "--json")[1])
+
+
+def test_a_classifier_finds_the_picture_in_the_wrong_folder(foveal):
+    onnx.save(onnx.parser.parse_model(MEAN_COLOUR), write(Path("model/network.onnx")))
+    graphs = (Graph("network.onnx", exact=True),)
+    Card("classify", "fast", ("red", "green", "blue"), Preprocessing(16, 4), graphs, 0).write(Path("model"))
+    for place in ("red/red", "red/blue", "green/green", "black/black"):
+        Image.new("RGB", (20, 20), Path(place).name).save(write(Path(f"set/{place}.png")))
+    summary = json.loads(foveal("check", "set", "--model", "model", "--json", "--out", "page.html")[1])
+    assert [(each["label"], each["suggested"]) for each in summary["suspects"]] == [("red", "blue")]
+    assert "doesn't know black" in summary["problems"][0]["message"]
+    assert "red looks like blue" in Path("page.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from foveal.core.depth import Sense
-from foveal.core.naming import role
+from foveal.core.naming import Role, role
 from foveal.core.parallel import cores, map_ahead
 from foveal.data.dataset import Dataset, Sample
 from foveal.data.duplicates import identities
@@ -18,6 +18,7 @@ from foveal.data.splits import with_role
 
 IDENTICAL = "identical"
 _ORDER = ("train", "val", "test", "trainval")
+_SIDES: dict[Role | None, int] = {"train": 0, "trainval": 0, "val": 1, "test": 2}
 _MOST_TRIES = 4  # for each picture and other split, so that a set of look-alikes takes linear time too
 
 
@@ -77,37 +78,37 @@ def find_duplicates(dataset: Dataset, glances: Mapping[Path, Any]) -> list[Dupli
             is_expected = role(name) == "trainval" and role(first.split) != "test"
             if role(name) != role(first.split) and not is_expected:
                 found.append(Duplicate(sample, name, *first, IDENTICAL))
-    if not glances:
-        return found
-    sides = defaultdict(list)
-    for member in first_seen.values():  # what trainval alone has is learnt from
-        sides["train" if role(member.split) == "trainval" else role(member.split)].append(member)
-    ordered = [sides[each] for each in ("train", "val", "test") if each in sides]
-    return found + _near_duplicates(ordered, dataset, glances)
+    return found + (_near_duplicates(list(first_seen.values()), dataset, glances) if glances else [])
 
 
 def _near_duplicates(
-    sides: Sequence[Sequence[_Member]], dataset: Dataset, glances: Mapping[Path, Any]
+    members: Sequence[_Member], dataset: Dataset, glances: Mapping[Path, Any]
 ) -> list[Duplicate]:
     """For each picture, at most one from each side before its own. Either may be the copy."""
-    likeness = likeness_for(dataset)
-    seen = [[glances[member.sample.path] for member in side] for side in sides]
-    tries = defaultdict(list)
-    for ours, theirs in permutations(range(len(sides)), 2):
-        for lead in likeness.propose(seen[ours], seen[theirs]):
-            earlier, later = sorted([(ours, lead.query), (theirs, lead.stored)])
-            tries[later, earlier[0]].append((lead, (ours, lead.query), (theirs, lead.stored)))
+    likeness, seen = likeness_for(dataset), [glances[member.sample.path] for member in members]
+    sides = [_SIDES[role(member.split)] for member in members]
 
-    def settle(key: tuple[tuple[int, int], int]) -> Duplicate | None:
-        best: dict[object, Any] = {}
-        for lead, *pair in sorted(tries[key]):
-            best.setdefault((*pair, lead.query_form), (lead, pair))
-        for lead, pair in list(best.values())[:_MOST_TRIES]:
-            copy, original = (sides[side][row].sample for side, row in pair)
-            looks = [seen[side][row] for side, row in pair]
-            if kind := likeness.confirm(copy, original, looks, lead, dataset.sense):
-                earlier, later = (sides[side][row] for side, row in sorted(pair))
+    def leads_to(side: int) -> list[Lead]:
+        """Each side is searched apart, or a picture's neighbours in its own would crowd out the others."""
+        copies = [row for row, each in enumerate(sides) if each != side]
+        originals = [row for row, each in enumerate(sides) if each == side]
+        leads = likeness.propose([seen[row] for row in copies], [seen[row] for row in originals])
+        return [lead._replace(query=copies[lead.query], stored=originals[lead.stored]) for lead in leads]
+
+    def settle(leads: list[Lead]) -> Duplicate | None:
+        nearest = {(lead.query, lead.query_form, lead.stored): lead for lead in sorted(leads, reverse=True)}
+        for lead in sorted(nearest.values())[:_MOST_TRIES]:
+            pair = lead.query, lead.stored
+            copy, original = (members[row].sample for row in pair)
+            if kind := likeness.confirm(copy, original, [seen[row] for row in pair], lead, dataset.sense):
+                earlier, later = (members[row] for row in sorted(pair, key=sides.__getitem__))
                 return Duplicate(later.sample, later.split, earlier.sample, earlier.split, kind)
         return None
 
-    return list(filter(None, map_ahead(settle, sorted(tries), cores())))
+    if len(set(sides)) < 2:
+        return []
+    tries = defaultdict(list)
+    for lead in chain.from_iterable(map_ahead(leads_to, sorted(set(sides)), cores())):
+        earlier, later = sorted((lead.query, lead.stored), key=sides.__getitem__)
+        tries[later, sides[earlier]].append(lead)
+    return list(filter(None, map_ahead(settle, (tries[key] for key in sorted(tries)), cores())))

@@ -40,7 +40,7 @@ class Suspect:
     def describe(self) -> str:
         return {
             "wrong class": f"{self.label} looks like {self.suggested}",
-            "missing": f"{self.suggested} is not labelled",
+            "missing": f"{self.suggested} is seen where none is labelled",
             "misplaced": f"the box of {self.label} fits badly",
             "nothing there": f"no {self.label} is seen where one is labelled",
         }[self.kind]

@@ -9,20 +9,13 @@ from foveal.core.depth import Sense
 from foveal.data.dataset import Sample
 from foveal.data.likeness.search import Lead, leads
 from foveal.render.formats import read_mesh
+from foveal.render.signature import is_among, signature
 
-_QUANTILES = np.linspace(0, 1, 16)
-_REACH = 1e-3  # room for coordinates that were rounded to a few decimals
+_REACH = 0.05  # far wider than signatures of one shape differ; `confirm` decides
 
 
 def glance(sample: Sample, sense: Sense) -> Floats:
-    """How many faces there are, and how they and their corners are spread around the centre."""
-    mesh = read_mesh(sample.path).placed()
-    corners = mesh.vertices[mesh.faces]
-    corners -= corners.mean(axis=(0, 1))
-    radii = np.linalg.norm(corners, axis=2)
-    edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
-    spreads = [np.quantile(lengths, _QUANTILES) / (radii.max() or 1) for lengths in (radii, edges)]
-    return np.hstack([np.log(len(corners)), *spreads])
+    return signature(read_mesh(sample.path).placed())
 
 
 def propose(copies: Sequence[Floats], originals: Sequence[Floats]) -> list[Lead]:
@@ -32,5 +25,4 @@ def propose(copies: Sequence[Floats], originals: Sequence[Floats]) -> list[Lead]
 def confirm(
     copy: Sample, original: Sample, glances: Sequence[Floats], lead: Lead, sense: Sense
 ) -> str | None:
-    """So many lengths don't agree by chance, and there is nothing closer to look at."""
-    return "of the same shape"
+    return "of the same shape" if is_among(glances[0], glances[1][None]) else None

@@ -8,7 +8,7 @@ import numpy as np
 from foveal.core.boxes import Floats
 
 _FOREST: dict[str, Any] = {"algorithm": 1, "trees": 2}  # FLANN's randomised k-d trees
-_EFFORT: dict[str, Any] = {"checks": 96}  # leaves visited a query, which bounds its time in a set of any size
+_EFFORT: dict[str, Any] = {"checks": 64}  # leaves visited a query, which bounds its time in a set of any size
 _NEIGHBOURS = 3
 
 

@@ -40,8 +40,8 @@ _HEAT = np.array([(11, 20, 38), (31, 79, 158), (47, 129, 247), (143, 200, 255), 
 
 class _Cell(NamedTuple):
     text: str
-    share: float
-    """Of the most that any class has in this split."""
+    share: float | None
+    """Of the most that any class has in this split. None for a background, which would dwarf the rest."""
     pictures: int
 
 
@@ -105,7 +105,11 @@ def _classes(dataset: Dataset) -> Section:
     def cell(name: str, split: str) -> _Cell:
         amount = amounts[split][name]
         text = f"{100 * amount / (amounts[split].total() or 1):.3g}%" if first.regions else f"{amount:,}"
-        return _Cell(text, min(1, amount / peaks[split]), pictures[name][split] if first.label is None else 0)
+        return _Cell(
+            text,
+            None if amount > peaks[split] else amount / peaks[split],
+            pictures[name][split] if first.label is None else 0,
+        )
 
     ranking = sorted(dataset.classes, key=lambda name: -sum(each[name] for each in amounts.values()))
     ends = dict.fromkeys(ranking[: _CLASSES_SHOWN // 2] + ranking[-_CLASSES_SHOWN // 2 :])

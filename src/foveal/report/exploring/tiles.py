@@ -25,7 +25,7 @@ from foveal.report.markup import Section, render
 
 _SIDE_PX, _SMALL_SIDE_PX = 520, 224
 _LABELLED_SHOWN, _FILED_SHOWN, _SUSPECTS_SHOWN, _DUPLICATES_SHOWN = 24, 42, 12, 8
-_BOXES_DRAWN, _LEGEND_SHOWN = 300, 40
+_BOXES_DRAWN, _LEGEND_SHOWN, _EMPTY_SHOWN = 300, 40, 2
 _CLOSE_UP = 2.5  # a close-up is this many times as wide as its object
 
 
@@ -64,7 +64,9 @@ def gallery(dataset: Dataset) -> Section:
     for sample in samples:
         for name in sorted(sample.subjects) or (None,):
             by_class[name].append(sample)
-    queues = evenly(sorted(by_class.values(), key=len), most)
+    if len(by_class) > 1:
+        del by_class[None][_EMPTY_SHOWN:]
+    queues = evenly(sorted(filter(None, by_class.values()), key=len), most)
     turns = zip_longest(*(_scattered(queue, most) for queue in queues))
     chosen = list(dict.fromkeys(filter(None, chain.from_iterable(turns))))[:most]
     splits = {sample: name for name, members in reversed(dataset.splits.items()) for sample in members}
