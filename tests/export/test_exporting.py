@@ -14,6 +14,8 @@ from foveal.cli import main
 from foveal.core.pictures import read_picture
 from foveal.export import exporting
 from foveal.export.exporting import export_model
+from foveal.export.targets import TARGETS
+from foveal.runtime.engine import Engine
 from tests.export.painted_models import write_data, write_model
 
 
@@ -72,6 +74,19 @@ def test_a_run_on_several_sets_is_scored_on_them_all(tmp_path):
         export_model(run, tmp_path / "a").images == export_model(tmp_path / "a", tmp_path / "b").images == 12
     )
     assert export_model(run, tmp_path / "c", data=more).images == 6
+
+
+def test_a_float64_grid_is_refused_by_onnx_runtime_until_it_is_exported(tmp_path):
+    text = """<ir_version: 9, opset_import: ["": 20]>
+    sample (float[1, 1, 2, 2] map, double[1, 1, 1, 2] grid) => (float[1, 1, 1, 1] value) {
+        value = GridSample(map, grid)
+    }"""
+    onnx.save(onnx.parser.parse_model(text), graph := tmp_path / "network.onnx")
+    with pytest.raises(foveal.FovealError, match="foveal export"):
+        Engine(graph, exact=True, name="onnxruntime")
+    (out := tmp_path / "out").mkdir()
+    run = Engine(out / TARGETS["onnx"](graph, out), exact=True, name="onnxruntime")
+    assert run({"map": np.float32([[[[1, 2], [3, 6]]]]), "grid": np.zeros((1, 1, 1, 2))})["value"] == 3
 
 
 def test_sensitive_layers_stay_in_float(tmp_path):

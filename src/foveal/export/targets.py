@@ -5,11 +5,28 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foveal.core.errors import FovealError
+from foveal.core.extras import require_extra
 
 
 def _as_onnx(graph: Path, folder: Path) -> str:
     shutil.copyfile(graph, folder / graph.name)
+    if b"GridSample" in graph.read_bytes():
+        _sample_in_float32(folder / graph.name)
     return graph.name
+
+
+def _sample_in_float32(graph: Path) -> None:
+    """A traced grid may be float64, at which ONNX Runtime can't sample a float32 map."""
+    require_extra("train", ["onnx"], "exporting this model")
+    import onnx
+
+    model = onnx.load(graph)
+    for place, node in reversed(list(enumerate(model.graph.node))):
+        if node.op_type == "GridSample":
+            grid, node.input[1] = node.input[1], f"{node.input[1]}_float32_{place}"
+            cast = onnx.helper.make_node("Cast", [grid], [node.input[1]], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(place, cast)
+    onnx.save(model, graph)
 
 
 def _as_openvino(graph: Path, folder: Path) -> str:

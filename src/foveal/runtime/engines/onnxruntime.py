@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
+from foveal.core.errors import FovealError
 from foveal.core.parallel import cores
 from foveal.runtime.engine import Tensors, damaged
 
@@ -33,6 +34,9 @@ class Runner:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except _UNOPENED as error:
             raise damaged(graph) from error
+        except native.NotImplemented as error:
+            remedy = "Run it on OpenVINO, or run the copy that `foveal export --to onnx` makes"
+            raise FovealError(graph, "has an operator that ONNX Runtime lacks", remedy) from error
         self._inputs = [port.name for port in self._session.get_inputs()]
         self._outputs = [port.name for port in self._session.get_outputs()]
 
