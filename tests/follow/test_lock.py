@@ -90,6 +90,16 @@ def test_a_look_that_changes_slowly_is_kept_up_with():
     assert {step.state for step in steps[2:]} == {"following"}
 
 
+@pytest.mark.parametrize("wall_top", [140, 130])
+def test_a_target_whose_legs_go_behind_something_is_kept_and_seems_no_farther(wall_top):
+    stage = Stage()
+    follower, picture = Follower("person", stage), stage.paint((HERO, figure(160)))
+    before = [follower.step(picture, number / 10) for number in range(10)][-1]
+    picture[wall_top:], stage.found.boxes[0, 3] = WHITE, wall_top
+    after = [follower.step(picture, number / 10) for number in range(10, 40)][-1]
+    assert after.fix.range_m == pytest.approx(before.fix.range_m, rel=0.1)
+
+
 def test_a_box_that_is_not_finite_is_not_followed():
     stage = Stage()
     follower, picture = Follower("person", stage), stage.paint((HERO, figure(160, 50)))

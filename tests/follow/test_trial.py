@@ -11,9 +11,10 @@ from foveal.sim import Outing
 from tests.follow.stand_ins import HERO, Blurred, Stage, figure
 
 
-@pytest.mark.parametrize(("seed", "target"), [(7, "target"), (8, "person")])
-def test_the_loop_closes_through_a_crowd(seed, target):
-    outing = Blurred(Outing(seed, Size(160, 120)), one_class=target == "person")
+@pytest.mark.parametrize(("seed", "one_class"), [(7, False), (8, True)])
+def test_the_loop_closes_through_a_crowd(seed, one_class):
+    outing = Blurred(Outing(seed, Size(160, 120)), one_class=one_class)
+    target = outing.look().objects.boxes[0] if one_class else "target"
     start = outing.vehicle.place
     counts = tally(trial(Follower(target, outing), outing, 15))
     assert abs(outing.vehicle.place - start) > 5

@@ -15,6 +15,7 @@ Look: TypeAlias = Floats
 
 _BANDS, _ROWS_A_BAND, _COLUMNS = 6, 5, 24
 _LEVELS = 16
+_PARTS = np.linspace(1, 0.3, 8)
 _SHADE_SPREAD = 0.17
 _LIGHTNESS_WEIGHT = 0.2  # a step out of the sun halves a colour, and must not change it much
 # The columns span twice the box's width, so that those at each side show what is behind it.
@@ -46,8 +47,22 @@ def unlikeness(a: Look, b: Look) -> float:
     return max(1 - float(np.einsum("bs,bs->", a, b)) / _BANDS, 0)
 
 
+def as_upper_part(look: Look, whole: Look) -> tuple[float, float]:
+    """Its unlikeness to the upper part of `whole` that it is most like, and how tall a share that is."""
+    parts = np.sqrt(np.einsum("pab,bs->pas", _part_bands(), whole**2))
+    unlike = 1 - np.einsum("pbs,bs->p", parts, look) / _BANDS
+    return float(unlike.min()), float(_PARTS[unlike.argmin()])
+
+
 def blended(old: Look, new: Look, share: float) -> Look:
     return np.asarray(np.sqrt((1 - share) * old**2 + share * new**2))
+
+
+@cache
+def _part_bands() -> Floats:
+    """How much of each band of a part lies in each band of the whole: (parts, bands, bands)."""
+    edges = _PARTS[:, None, None] * np.arange(_BANDS + 1)[:, None]
+    return np.diff(np.clip(edges - np.arange(_BANDS), 0, 1), axis=1) / _PARTS[:, None, None]
 
 
 @cache

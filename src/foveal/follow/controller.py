@@ -10,10 +10,10 @@ _RANGE_GAIN, _BEARING_GAIN = 1.5, 2.0  # a second
 # on. Being less than all of them, it can't wind up while a vehicle isn't obeying, as an integral would.
 _CARRY, _CARRY_S = 0.8, 1.2
 _TURN_CARRY, _TURN_CARRY_S = 0.5, 0.6
-_FADE_S = 1.0
+_FADE_S = 2.0
 _APPROACH_S = 1.0  # at its speed, the vehicle is always this long from the minimum distance
 # A target whose legs go behind something seems to leap away, and a real one can't.
-_RECEDING_M_S = 1.5
+_RECEDING_M_S = 2.0
 _LONGEST_STEP_S = 0.25  # a command has lapsed by the end of a longer gap, which earns no more acceleration
 
 
@@ -37,7 +37,8 @@ class Controller:
     def steer(self, fix: Fix, passed_s: float) -> Command:
         """For a frame that shows the target, `passed_s` after the one before."""
         settings, recent = self._settings, self._recent
-        self._range_m = min(fix.range_m, self._range_m + _RECEDING_M_S * passed_s)
+        receding_m = (_RECEDING_M_S - min(self._last.forward, 0)) * passed_s
+        self._range_m = min(fix.range_m, self._range_m + receding_m)
         forward = _RANGE_GAIN * (self._range_m - settings.distance_m) + _CARRY * recent.forward
         room_m = 0 if fix.cut else max(self._range_m - settings.clearance_m, 0)
         # What lies to one side is reached by turning first.

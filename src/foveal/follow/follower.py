@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from foveal.core.boxes import Floats
 from foveal.core.camera import Intrinsics
 from foveal.core.depth import Depth
 from foveal.core.errors import FovealError
@@ -13,7 +12,7 @@ from foveal.follow.candidates import Finder
 from foveal.follow.controller import Controller
 from foveal.follow.ranging import height_at, locate
 from foveal.follow.settings import PERSON_HEIGHT_M, Settings
-from foveal.follow.steps import Fix, Step
+from foveal.follow.steps import Fix, Sight, Step
 from foveal.follow.targets import DrawnTarget, Target, aim_at
 
 _DEFAULTS = Settings()
@@ -40,10 +39,10 @@ class Follower:
         last_s = time_s if self._time_s is None else self._time_s
         frame, self._frames, self._time_s = self._frames, self._frames + 1, max(time_s, last_s)
         passed_s, picture = self._time_s - last_s, as_picture(picture)
-        box = self._target.find(picture, self._time_s)
-        if box is not None and np.isfinite(box).all():
-            self._seen_s, fix = self._time_s, self._locate(box, Size.of(picture), depth_m)
-            return Step(frame, time_s, "following", self._controller.steer(fix, passed_s), box, fix)
+        sight = self._target.find(picture, self._time_s)
+        if sight and np.isfinite(sight.box).all():
+            self._seen_s, fix = self._time_s, self._locate(sight, Size.of(picture), depth_m)
+            return Step(frame, time_s, "following", self._controller.steer(fix, passed_s), sight.box, fix)
         if self._seen_s is not None and self._time_s - self._seen_s <= self.settings.lost_s:
             return Step(frame, time_s, "hidden", self._controller.wait(passed_s))
         return Step(frame, time_s, "searching" if self._seen_s is None else "lost", self._controller.stop())
@@ -52,7 +51,7 @@ class Follower:
         """Note that the last command was not sent, so that the next one starts from rest."""
         self._controller.stop()
 
-    def _locate(self, box: Floats, size: Size, depth_m: Depth | None) -> Fix:
+    def _locate(self, sight: Sight, size: Size, depth_m: Depth | None) -> Fix:
         lens = Intrinsics.from_field_of_view(size, math.radians(self.settings.field_of_view_deg))
-        self.height_m = self.height_m or height_at(box, lens, self.settings.distance_m)
-        return locate(box, lens, self.height_m, depth_m)
+        self.height_m = self.height_m or height_at(sight.box, lens, self.settings.distance_m)
+        return locate(sight.box, lens, self.height_m * sight.shown, depth_m)

@@ -18,6 +18,14 @@ class Command(NamedTuple):
 STOP = Command(0.0, 0.0)
 
 
+class Sight(NamedTuple):
+    """The target in a picture."""
+
+    box: Floats
+    shown: float = 1.0
+    """The share of its height that is in the box: less than 1 when its lower part is behind something."""
+
+
 class Fix(NamedTuple):
     """Where the target is, from the camera."""
 

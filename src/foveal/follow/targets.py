@@ -10,6 +10,7 @@ from foveal.core.errors import FovealError
 from foveal.core.pictures import Picture
 from foveal.follow.candidates import Finder, candidates, detect
 from foveal.follow.lock import Lock
+from foveal.follow.steps import Sight
 from foveal.follow.tracker import BoxTracker
 
 Target: TypeAlias = str | Sequence[float] | Floats
@@ -23,7 +24,7 @@ class ModelTarget:
     def __init__(self, model: Finder, target: str | Floats, lost_s: float) -> None:
         self._model, self._target, self._lock = model, target, Lock(lost_s)
 
-    def find(self, picture: Picture, time_s: float) -> Floats | None:
+    def find(self, picture: Picture, time_s: float) -> Sight | None:
         found = detect(self._model, picture, self._target if isinstance(self._target, str) else None)
         if not isinstance(self._target, str):
             overlaps = iou(found.boxes, self._target[None])[:, 0]
@@ -44,12 +45,12 @@ class DrawnTarget:
         self._box = box
         self._tracker: BoxTracker | None = None
 
-    def find(self, picture: Picture, time_s: float) -> Floats | None:
+    def find(self, picture: Picture, time_s: float) -> Sight | None:
         if self._tracker is None:
             self._tracker = BoxTracker(picture, self._box)
-            return self._box
+            return Sight(self._box)
         sighting = self._tracker.update(picture)
-        return sighting.box if sighting else None
+        return Sight(sighting.box) if sighting else None
 
 
 def aim_at(target: Target, model: Finder | None, lost_s: float) -> ModelTarget | DrawnTarget:
