@@ -1,21 +1,31 @@
-"""The whole product on scenes that it generates: draw them, train, and score on scenes it has not seen."""
+"""The whole product on scenes that it generates: draw them, train, score on new ones, and follow."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from foveal import sim
 from foveal.core.parallel import cores, map_ahead
-from foveal.core.pictures import Size, write_picture
+from foveal.core.pictures import Picture, Size, write_picture
 from foveal.data import Sample, write_yolo
 from foveal.evaluation.evaluate import Evaluation, evaluate
+from foveal.follow.drawing import draw_step
+from foveal.follow.follower import Follower
+from foveal.follow.trial import FRAMES_A_SECOND, Moment, Tally, tally, trial
+from foveal.report import Section
+from foveal.report.following import following_section
+from foveal.runtime.model import load
+from foveal.sim.world import TARGET
 from foveal.training.folder import new_run_folder
 from foveal.training.run import Run, require_training_packages, train
 from foveal.training.settings import Settings
 
 _SCENES = {"train": 300, "val": 40, "test": 40}
-# Scoring the test scenes, as a share of the time spent drawing all of them. Both scale with the processor.
-_SCORING_SHARE = 1.2
+_OUTING_SEED = -1  # the scenes' seeds count up from 0
+_OUTING_SIZE, _OUTING_S = Size(416, 312), 20.0
+# Scoring the test scenes and following, as a share of the time spent drawing. All scale with the processor.
+_ENDING_SHARE = 1.4
 _SLACK_S = 4.0
 
 
@@ -23,26 +33,55 @@ _SLACK_S = 4.0
 class Demo:
     run: Run
     test: Evaluation
+    following: Tally
 
 
-def demo(out: Path | None, minutes: float, scenes: dict[str, int] = _SCENES) -> Demo:
+def demo(
+    out: Path | None, minutes: float, scenes: dict[str, int] = _SCENES, outing_s: float = _OUTING_S
+) -> Demo:
     """Write `scenes/` and the run, `detector/`, in a new folder, in `minutes` all told."""
     start, allowed_s = time.monotonic(), Settings(minutes=minutes).seconds
     require_training_packages()
+    tallies = []
+
+    def encore(model: Path) -> Section:
+        pictures, counts = go_out(model, outing_s)
+        tallies.append(counts)
+        return following_section(pictures, FRAMES_A_SECOND, counts.shares())
+
     with new_run_folder(out, "demo") as folder:
         generate(folder / "scenes", scenes)
         drawing_s = time.monotonic() - start
-        training_s = allowed_s - (1 + _SCORING_SHARE) * drawing_s - _SLACK_S
-        run = train(folder / "scenes", out=folder / "detector", minutes=max(training_s, 1) / 60)
-        return Demo(run, evaluate(run.path, folder / "scenes"))
+        training_s = allowed_s - (1 + _ENDING_SHARE) * drawing_s - _SLACK_S
+        run = train(
+            folder / "scenes",
+            out=folder / "detector",
+            model="fast",
+            minutes=max(training_s, 1) / 60,
+            encore=encore,
+        )
+        return Demo(run, evaluate(run.path, folder / "scenes"), *tallies)
+
+
+def go_out(model: Path, seconds: float) -> tuple[list[Picture], Tally]:
+    """What the camera sees as a model follows the target through a crowd, with the steps drawn."""
+    pictures = []
+
+    def moments() -> Iterator[Moment]:
+        for moment in trial(Follower(TARGET, load(model)), sim.Outing(_OUTING_SEED, _OUTING_SIZE), seconds):
+            pictures.append(draw_step(moment.frame.picture, moment.step))
+            yield moment
+
+    return pictures, tally(moments())
 
 
 def generate(root: Path, counts: dict[str, int]) -> None:
-    """A YOLO data set with so many scenes in each split, and no scene in two."""
+    """A YOLO data set with so many scenes in each split, and no scene in two. Half are a follower's views."""
 
     def draw(scene: tuple[int, str]) -> tuple[str, Sample]:
         seed, split = scene
-        frame, path = sim.random_frame(seed), root / "images" / split / f"{seed:04}.jpg"
+        frame = sim.outing_frame(seed) if seed % 2 else sim.random_frame(seed)
+        path = root / "images" / split / f"{seed:04}.jpg"
         write_picture(path, frame.picture)
         return split, Sample(path, Size.of(frame.picture), frame.objects)
 
