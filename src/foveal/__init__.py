@@ -11,62 +11,60 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # These libraries report their use to their makers unless told not to before they are imported.
-os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
-    from foveal.core.errors import FovealError
-    from foveal.core.masks import Segmentation
-    from foveal.core.results import Classification, Detections, Localization
-    from foveal.data import check
-    from foveal.evaluation.evaluate import evaluate
-    from foveal.render.run import Rendering, render_meshes
-    from foveal.render.views import View, render_views
-    from foveal.runtime.model import Model, load
-    from foveal.sweeping.run import Sweep, sweep
-    from foveal.sweeping.space import Range
-    from foveal.training.run import Run, train
+    from foveal.core.errors import FovealError as FovealError
+    from foveal.core.masks import Segmentation as Segmentation
+    from foveal.core.results import Classification as Classification
+    from foveal.core.results import Detections as Detections
+    from foveal.core.results import Localization as Localization
+    from foveal.data import convert as convert
+    from foveal.evaluation.evaluate import evaluate as evaluate
+    from foveal.export.exporting import Export as Export
+    from foveal.export.exporting import export_model as export_model
+    from foveal.follow.follower import Follower as Follower
+    from foveal.follow.run import follow_target as follow_target
+    from foveal.render.run import Rendering as Rendering
+    from foveal.render.run import render_meshes as render_meshes
+    from foveal.render.views import View as View
+    from foveal.render.views import render_views as render_views
+    from foveal.report.exploring import check as check
+    from foveal.runtime.bench import Speed as Speed
+    from foveal.runtime.bench import bench as bench
+    from foveal.runtime.model import Model as Model
+    from foveal.runtime.model import load as load
+    from foveal.runtime.video import VideoWriter as VideoWriter
+    from foveal.runtime.video import open_frames as open_frames
+    from foveal.sweeping.run import Sweep as Sweep
+    from foveal.sweeping.run import sweep as sweep
+    from foveal.sweeping.space import Range as Range
+    from foveal.training.run import Run as Run
+    from foveal.training.run import train as train
+    from foveal.training.schedule import Stage as Stage
 
-__all__ = [
-    "Classification",
-    "Detections",
-    "FovealError",
-    "Localization",
-    "Model",
-    "Range",
-    "Rendering",
-    "Run",
-    "Segmentation",
-    "Sweep",
-    "View",
-    "check",
-    "evaluate",
-    "load",
-    "render_meshes",
-    "render_views",
-    "sweep",
-    "train",
-]
-
-_HOMES = {
-    "Classification": "core.results",
-    "Detections": "core.results",
-    "FovealError": "core.errors",
-    "Localization": "core.results",
-    "Model": "runtime.model",
-    "Rendering": "render.run",
-    "Run": "training.run",
-    "Segmentation": "core.masks",
-    "View": "render.views",
-    "check": "data",
-    "evaluate": "evaluation.evaluate",
-    "load": "runtime.model",
-    "render_meshes": "render.run",
-    "render_views": "render.views",
-    "Range": "sweeping.space",
-    "Sweep": "sweeping.run",
-    "sweep": "sweeping.run",
-    "train": "training.run",
+_MODULES = {
+    "core.errors": ['FovealError'],
+    "core.masks": ['Segmentation'],
+    "core.results": ['Classification', 'Detections', 'Localization'],
+    "data": ['convert'],
+    "evaluation.evaluate": ['evaluate'],
+    "export.exporting": ['Export', 'export_model'],
+    "follow.follower": ["Follower"],
+    "follow.run": ['follow_target'],
+    "render.run": ['Rendering', 'render_meshes'],
+    "render.views": ['View', 'render_views'],
+    "report.exploring": ['check'],
+    "runtime.bench": ['Speed', 'bench'],
+    "runtime.model": ['Model', 'load'],
+    "runtime.video": ['VideoWriter', 'open_frames'],
+    "sweeping.run": ['Sweep', 'sweep'],
+    "sweeping.space": ['Range'],
+    "training.run": ['Run', 'train'],
+    "training.schedule": ['Stage'],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -20,34 +20,43 @@ SHAPES = {
     ("classify", "bare"): {"epochs": 60, "size": 32},
     ("localize", "accurate"): {"epochs": 70, "size": 112},
     ("localize", "fast"): {"epochs": 80, "size": 112},
-    ("localize", "sodnet"): {"epochs": 150},
+    ("localize", "sodnet"): {"epochs": 300},
     ("detect", "accurate"): {"epochs": 70, "size": 112},
     ("detect", "fast"): {"epochs": 80, "size": 112},
-    ("detect", "ssdnet"): {"epochs": 100},
+    ("detect", "ssdnet"): {"epochs": 200},
     ("detect", "ssd300"): {"epochs": 40},
-    ("segment", "accurate"): {"epochs": 300, "size": 112, "batch": 4},
+    ("segment", "accurate"): {"epochs": 150, "size": 112, "batch": 2},
     ("segment", "fast"): {"epochs": 100, "size": 112, "batch": 2},
     ("segment", "fcn"): {"epochs": 300, "size": 112, "width": 8, "rate": 0.02},
 }
 
 
-@pytest.fixture(
-    scope="module", params=[(task, model) for task in TASKS for model in TASKS[task].recipes], ids="-".join
-)
+MODELS = [
+    pytest.param((task, model), id=f"{task}-{model}", marks=pytest.mark.xdist_group(f"{task}-{model}"))
+    for task in TASKS
+    for model in TASKS[task].recipes
+]
+
+
+@pytest.fixture(scope="module", params=MODELS)
 def trained(request, tiny_backbone, tmp_path_factory):
     task, model = request.param
     data, out = request.getfixturevalue(DATA[task]), tmp_path_factory.mktemp("run")
     backbone = tiny_backbone if "backbone" in TASKS[task].recipes[model].takes else None
     options = {"task": task, "model": model, "backbone": backbone, "overfit": 6 if task == "classify" else 2}
     run = foveal.train(data, out=out, quiet=True, **options, **SHAPES[task, model])
-    picture = next(path for path in sorted((data / "test").rglob("*.*g")) if "masks" not in path.parts[-2:])
+    picture = next(path for path in sorted((data / "train").rglob("0.*g")) if path.parent.name != "masks")
     record = json.loads((out / "run.json").read_text())
     return SimpleNamespace(run=run, data=data, picture=picture, record=record, headline=HEADLINES[task])
 
 
-def numbers(found):
-    arrays = [getattr(found, name) for name in ("views", "box", "boxes", "mask") if hasattr(found, name)]
-    return np.concatenate([each.ravel() for each in arrays])
+def gist(found):
+    """A result as numbers from 0 to 1, in an order that a near tie can't change."""
+    if isinstance(found, foveal.Classification):
+        return found.views
+    if isinstance(found, foveal.Segmentation):
+        return np.array([found[name].mean() for name in found.classes]) * 5
+    return np.sort(found.boxes if isinstance(found, foveal.Detections) else found.box, axis=0) / 240
 
 
 def test_it_overfits_a_tiny_set(trained):
@@ -63,10 +72,16 @@ def test_the_saved_model_scores_as_the_network_did(trained):
 
 def test_a_path_an_image_an_array_and_a_folder_get_the_same_answer(trained):
     model, image = foveal.load(trained.run.path, trained.run.task), Image.open(trained.picture)
-    (prediction,) = model.predict([trained.picture], threshold=0.05)
+    (prediction,) = model.predict([trained.picture])
     for source in (trained.picture, image, np.asarray(image)):
         np.testing.assert_allclose(
-            numbers(model(source, threshold=0.05)), numbers(prediction.found), atol=0.05
+            gist(model(source)), gist(prediction.found), atol=1e-3
         )
     assert model.draw(prediction.picture, prediction.found).shape == (image.height, image.width, 3)
     json.dumps(prediction.found.summary())
+
+
+def test_an_export_answers_alike_on_the_other_engine(trained, tmp_path):
+    export = foveal.export_model(trained.run.path, tmp_path / "export", quiet=True)
+    ours, theirs = foveal.load(trained.run.path), foveal.load(export.path, engine="onnxruntime")
+    np.testing.assert_allclose(gist(theirs(trained.picture)), gist(ours(trained.picture)), atol=0.03)

@@ -42,7 +42,7 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     by_class = [
         [f"  {name}", *(_amount(each, name) for each in splits.values())] for name in summary["classes"]
     ]
-    _show_table(["", *splits], totals + by_class)
+    show_table(["", *splits], totals + by_class)
     for problem in summary["problems"]:
         print("{severity}: {path}: {message}".format_map(problem))
     if not summary["problems"]:
@@ -101,10 +101,10 @@ def _show_scores(kind: str, rows: Mapping[str, Mapping[str, float]]) -> None:
     if rows:
         keys = next(iter(rows.values()))
         titles = [" ".join(_TITLES.get(word, word) for word in key.split("_")) for key in keys]
-        _show_table([kind, *titles], [[name, *row.values()] for name, row in rows.items()])
+        show_table([kind, *titles], [[name, *row.values()] for name, row in rows.items()])
 
 
-def _show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

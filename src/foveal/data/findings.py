@@ -7,7 +7,6 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.data.dataset import Problem
-from foveal.data.parsing import parsing as parsing
 
 
 @dataclass

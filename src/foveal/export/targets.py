@@ -16,7 +16,7 @@ def _as_onnx(graph: Path, folder: Path) -> str:
 
 
 def _sample_in_float32(graph: Path) -> None:
-    """A traced grid may be float64, at which ONNX Runtime can't sample a float32 map."""
+    """A format version 1 detector's grid is float64, at which ONNX Runtime can't sample a map."""
     require_extra("train", ["onnx"], "exporting this model")
     import onnx
 

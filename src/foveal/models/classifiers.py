@@ -29,7 +29,7 @@ class Standardize(nn.Module):
         self.spread.copy_(rows.std(0, correction=0).clamp(min=self.least_spread))
 
     def forward(self, rows: Tensor) -> Tensor:
-        return rows / self.spread - self.mean / self.spread
+        return (rows - self.mean) / self.spread
 
 
 class Measures(nn.Module):

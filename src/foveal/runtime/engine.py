@@ -15,9 +15,6 @@ from foveal.core.errors import FovealError
 
 Tensors: TypeAlias = Mapping[str, NDArray[Any]]
 
-# ONNX Runtime reports its use to its maker unless told not to before it starts.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 # Each is both a library and a file in `engines`. Here are the files that it opens.
 _ENGINES = {"openvino": (".onnx", ".xml"), "onnxruntime": (".onnx",)}
 _X86 = {"x86_64", "amd64"}

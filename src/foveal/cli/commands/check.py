@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+import foveal
 from foveal.cli import output
 from foveal.cli.options import Ignore, Json, Senses
 
@@ -36,9 +37,7 @@ def command(
         model: A run's folder. Ranks the labels that are likeliest to be wrong or missing.
         decode: Decode every picture, which finds truncated files and near-duplicates.
     """
-    from foveal.report.exploring import check
-
-    audit = check(data, task, ignore=ignore, sense=sense, decode=decode, model=model, out=out)
+    audit = foveal.check(data, task, ignore=ignore, sense=sense, decode=decode, model=model, out=out)
     (output.show_json if json else output.show_summary)(audit.summary())
     if audit.suspects is not None and not json:
         _show_suspects(audit.suspects)

@@ -49,6 +49,6 @@ def command(
         [each.number, describe(each.settings), each.state, "" if each.score is None else each.score]
         for each in result.trials
     ]
-    output._show_table(["trial", "settings", "state", "score"], rows)
+    output.show_table(["trial", "settings", "state", "score"], rows)
     print(f"Best: {result.best}")
     print(result.report)

@@ -31,13 +31,18 @@ class Match:
         return self.cues[2:].clip(0, 1)
 
     @property
+    def colour(self) -> float:
+        """Where colours tell little, a change in them is more likely a shadow, and counts less."""
+        return float(self.bands.prod() ** ((1 + self.colour_worth) / 2))
+
+    @property
     def score(self) -> float:
         """How like the target this is, 0 to 1. The more that colour tells, the less shape counts."""
-        return float(self.shape ** (1 - self.colour_worth / 2) * self.bands.prod())
+        return float(self.shape ** (1 - self.colour_worth / 2) * self.colour)
 
     @property
     def is_seen(self) -> bool:
-        return self.score >= _LEAST_SCORE and float(self.bands.prod()) >= _LEAST_COLOUR
+        return self.score >= _LEAST_SCORE and self.colour >= _LEAST_COLOUR
 
     @property
     def identity(self) -> float:

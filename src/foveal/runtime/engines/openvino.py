@@ -80,7 +80,7 @@ class Runner:
     def _compile(self, shapes: Shapes) -> Any:
         network = read_network(self._graph)
         if shapes:
-            network.reshape({port: list(dict(shapes)[port.any_name]) for port in network.inputs})
+            network.reshape({port: list(shape) for port in network.inputs for name, shape in shapes if name in port.names})
         compiled = self._core.compile_model(network, "CPU", self._settings)
         if self._identity:
             cache.keep(f"{self._identity} {shapes}", compiled.export_model().getvalue())
@@ -92,13 +92,14 @@ class _Compiled:
 
     def __init__(self, compiled: Any) -> None:
         self._compiled, self._local = compiled, threading.local()
-        self._inputs = [port.any_name for port in compiled.inputs]
-        # An output also inherits the name of any step before it that compiles to nothing.
+        # An input or an output also inherits the name of any step beside it that compiles to nothing.
+        self._inputs = [port.names for port in compiled.inputs]
         self._outputs = [port.names for port in compiled.outputs]
         self.streams = int(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
 
     def __call__(self, tensors: Tensors) -> Tensors:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
-        outputs = self._local.request.infer([tensors[name] for name in self._inputs], share_inputs=True)
+        inputs = [tensors[max(names, key=tensors.__contains__)] for names in self._inputs]
+        outputs = self._local.request.infer(inputs, share_inputs=True)
         return {name: outputs[place] for place, names in enumerate(self._outputs) for name in names}

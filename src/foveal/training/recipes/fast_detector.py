@@ -46,7 +46,7 @@ class FastDetector(OnPixels[Scene]):
         self._net = net = FastDetectorNet(pretrained_mobilenet(job, STRIDES[-1]), len(job.classes))
         net.backbone.stages[:_FROZEN_STAGES].requires_grad_(False)
         size_px = choose_size(job, net, self.outputs, _wanted_size(job), STRIDES[-1])
-        preprocessing = Preprocessing(size_px, STRIDES[-1])
+        preprocessing = Preprocessing(size_px, STRIDES[-1], halving=True)
         super().__init__(
             job, net, preprocessing, lambda sample: load_scene(sample, preprocessing.scale(sample.size))
         )

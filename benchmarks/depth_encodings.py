@@ -1,0 +1,68 @@
+"""Which picture of depth serves the frozen backbone best: a ridge classifier on each, cross-validated by object."""
+
+import zlib
+from pathlib import Path
+
+import cv2
+import cyclopts
+import numpy as np
+import torch
+
+from foveal.core.parallel import map_ahead
+from foveal.data import Sample, read_dataset
+from foveal.data.splits import with_role
+from foveal.models import dinov2
+from foveal.models.weights import fetch_weights
+from foveal.runtime.depth_encoding import DepthEncoding
+from foveal.training.backbone import Backbone, quantized
+from foveal.training.settings import Settings
+from foveal.training.specimens import load_specimen
+
+FOLDS = 5
+
+
+def without_nearness(picture: np.ndarray) -> np.ndarray:
+    """The normal's third component in blue, as surface normals are usually drawn."""
+    lean = np.square((picture[..., :2] - 128.0) / 127).sum(axis=2)
+    return np.dstack([picture[..., :2], 255 * np.sqrt((1 - lean).clip(0)) * (picture[..., 2] > 0)]).astype(np.uint8)
+
+
+ENCODINGS = {
+    "grey": lambda picture: cv2.cvtColor(picture[..., 2], cv2.COLOR_GRAY2RGB),
+    "jet": lambda picture: cv2.applyColorMap(picture[..., 2], cv2.COLORMAP_JET) * (picture[..., 2:] > 0),
+    "normals alone": without_nearness,
+    "normals with nearness": lambda picture: picture,
+}
+
+
+def cross_validated(features: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> float:
+    features = (features - features.mean(axis=0)) / features.std(axis=0).clip(0.05) / features.shape[1] ** 0.5
+    kernel, targets, right = features @ features.T, np.eye(labels.max() + 1)[labels], 0
+    for held in (folds == fold for fold in range(FOLDS)):
+        weights = np.linalg.solve(kernel[~held][:, ~held] + 0.3 * np.eye((~held).sum()), targets[~held])
+        right += ((kernel[held][:, ~held] @ weights).argmax(axis=1) == labels[held]).sum()
+    return right / len(labels)
+
+
+def main(data: Path, *, size: int = 112, most: int = 500) -> None:
+    """Print each encoding's accuracy on up to `most` depth pictures or meshes of `data`, none from test."""
+    samples = with_role(read_dataset(data, "classify"), "train", None)
+    samples = [samples[row] for row in np.random.default_rng(0).permutation(len(samples))[:most]]
+    weights = fetch_weights(dinov2.REPOSITORY)
+    backbone = Backbone("encodings", lambda: quantized(dinov2.DinoV2Summary(), weights), torch.device("cpu"), keeps_pictures=False)
+
+    def encoded(sample: Sample) -> np.ndarray:
+        rng = np.random.default_rng(zlib.crc32(sample.path.name.encode()))
+        return DepthEncoding("normals")(load_specimen(sample, size, Settings(), depth=True).view(rng, varied=False), size)["picture"]
+
+    pictures = list(map(encoded, samples))
+    labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
+    folds = np.unique([sample.view_of or str(sample.path) for sample in samples], return_inverse=True)[1] % FOLDS
+    for name, encode in ENCODINGS.items():
+        rows = map_ahead(backbone.tensors, map(encode, pictures), backbone.threads)
+        features = np.concatenate([tensors["features"] for _, tensors in rows])
+        print(f"{name}: {cross_validated(features, labels, folds):.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -1,0 +1,54 @@
+"""Folders of links that divide public data as the benchmarks do."""
+
+import random
+from collections import defaultdict
+from pathlib import Path
+
+import cyclopts
+
+app = cyclopts.App(help=__doc__)
+
+
+def link(source: Path, place: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    place.symlink_to(source.resolve())
+
+
+@app.command
+def voc_fifth(voc: Path, out: Path) -> None:
+    """VOC 2007's trainval, with a random fifth as the test split, as SODNet's author scored it."""
+    names = (voc / "ImageSets/Main/trainval.txt").read_text().split()
+    random.Random(0).shuffle(names)
+    (lists := out / "ImageSets/Main").mkdir(parents=True)
+    for split, chosen in {"test": names[: len(names) // 5], "train": names[len(names) // 5 :]}.items():
+        (lists / f"{split}.txt").write_text("\n".join(chosen))
+    for name in names:
+        for file in (f"Annotations/{name}.xml", f"JPEGImages/{name}.jpg"):
+            link(voc / file, out / file)
+
+
+@app.command
+def washington(crops: Path, out: Path) -> None:
+    """One instance of each class, drawn at random, as the test split."""
+    instances = defaultdict(lambda: defaultdict(list))
+    for path in sorted(crops.glob("*/*.png")):
+        instances[path.parent.name][path.name.rsplit("_", 4)[1]].append(path)
+    draw = random.Random(0)
+    for label, things in instances.items():
+        held_out = draw.choice(sorted(things))
+        for thing, paths in things.items():
+            for path in paths:
+                link(path, out / ("test" if thing == held_out else "train") / label / path.name)
+
+
+@app.command
+def modelnet(meshes: Path, out: Path, train: int = 100, test: int = 30) -> None:
+    """The first so many meshes of each class, in each split."""
+    for split, count in {"train": train, "test": test}.items():
+        for folder in meshes.glob(f"*/{split}"):
+            for path in sorted(folder.glob("*.off"))[:count]:
+                link(path, out / path.relative_to(meshes))
+
+
+if __name__ == "__main__":
+    app()
