@@ -1,4 +1,4 @@
-"""Which picture of depth serves the frozen backbone best: a ridge classifier on each, cross-validated by object."""
+"""Which picture of depth serves the frozen backbone best, by a ridge classifier on each."""
 
 import zlib
 from pathlib import Path
@@ -24,7 +24,9 @@ FOLDS = 5
 def without_nearness(picture: np.ndarray) -> np.ndarray:
     """The normal's third component in blue, as surface normals are usually drawn."""
     lean = np.square((picture[..., :2] - 128.0) / 127).sum(axis=2)
-    return np.dstack([picture[..., :2], 255 * np.sqrt((1 - lean).clip(0)) * (picture[..., 2] > 0)]).astype(np.uint8)
+    return np.dstack([picture[..., :2], 255 * np.sqrt((1 - lean).clip(0)) * (picture[..., 2] > 0)]).astype(
+        np.uint8
+    )
 
 
 ENCODINGS = {
@@ -49,15 +51,24 @@ def main(data: Path, *, size: int = 112, most: int = 500) -> None:
     samples = with_role(read_dataset(data, "classify"), "train", None)
     samples = [samples[row] for row in np.random.default_rng(0).permutation(len(samples))[:most]]
     weights = fetch_weights(dinov2.REPOSITORY)
-    backbone = Backbone("encodings", lambda: quantized(dinov2.DinoV2Summary(), weights), torch.device("cpu"), keeps_pictures=False)
+    backbone = Backbone(
+        "encodings",
+        lambda: quantized(dinov2.DinoV2Summary(), weights),
+        torch.device("cpu"),
+        keeps_pictures=False,
+    )
 
     def encoded(sample: Sample) -> np.ndarray:
         rng = np.random.default_rng(zlib.crc32(sample.path.name.encode()))
-        return DepthEncoding("normals")(load_specimen(sample, size, Settings(), depth=True).view(rng, varied=False), size)["picture"]
+        return DepthEncoding("normals")(
+            load_specimen(sample, size, Settings(), depth=True).view(rng, varied=False), size
+        )["picture"]
 
     pictures = list(map(encoded, samples))
     labels = np.unique([sample.label for sample in samples], return_inverse=True)[1]
-    folds = np.unique([sample.view_of or str(sample.path) for sample in samples], return_inverse=True)[1] % FOLDS
+    folds = (
+        np.unique([sample.view_of or str(sample.path) for sample in samples], return_inverse=True)[1] % FOLDS
+    )
     for name, encode in ENCODINGS.items():
         rows = map_ahead(backbone.tensors, map(encode, pictures), backbone.threads)
         features = np.concatenate([tensors["features"] for _, tensors in rows])

@@ -19,7 +19,16 @@ def main(data: Path, flags: str, *, kills: int = 50) -> None:
 
         def train(name: str, allowed_s: float | None = None) -> str:
             out = Path(folder, name)
-            command = [sys.executable, "-m", "foveal", "train", data, *flags.split(), f"--out={out}", "--resume"]
+            command = [
+                sys.executable,
+                "-m",
+                "foveal",
+                "train",
+                data,
+                *flags.split(),
+                f"--out={out}",
+                "--resume",
+            ]
             subprocess.run(command, timeout=allowed_s, check=True, capture_output=True)  # a timeout kills
             return digest(out / "weights.safetensors")
 

@@ -21,7 +21,10 @@ def main(
     """Print a table's row for each model. Runs that are already in `out` are not made again."""
     for model in models:
         options = {"model": model, "backbone": backbone, "size": size, "epochs": epochs, "resume": True}
-        runs = [foveal.train(meshes, seed=seed, out=out / f"{model}-{seed}", quiet=True, **options) for seed in range(seeds)]
+        runs = [
+            foveal.train(meshes, seed=seed, out=out / f"{model}-{seed}", quiet=True, **options)
+            for seed in range(seeds)
+        ]
         metrics = [foveal.evaluate(run.path, meshes).metrics for run in runs]
         scores = [[each[name] for each in metrics] for name in ("accuracy", "accuracy_per_object")]
         cells = " | ".join(f"{mean(each):.3f} ± {stdev(each):.3f}" for each in scores)

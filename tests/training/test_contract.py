@@ -74,9 +74,7 @@ def test_a_path_an_image_an_array_and_a_folder_get_the_same_answer(trained):
     model, image = foveal.load(trained.run.path, trained.run.task), Image.open(trained.picture)
     (prediction,) = model.predict([trained.picture])
     for source in (trained.picture, image, np.asarray(image)):
-        np.testing.assert_allclose(
-            gist(model(source)), gist(prediction.found), atol=1e-3
-        )
+        np.testing.assert_allclose(gist(model(source)), gist(prediction.found), atol=1e-3)
     assert model.draw(prediction.picture, prediction.found).shape == (image.height, image.width, 3)
     json.dumps(prediction.found.summary())
 

@@ -90,7 +90,9 @@ class DetectionHead(nn.Module):
         centres, sides = (boxes[..., :2] + boxes[..., 2:]) / 2, (boxes[..., 2:] - boxes[..., :2]).clamp(min=4)
         samples = []
         for source, grid in zip(maps, _GRIDS, strict=True):
-            steps = boxes.new_tensor([grid.extent * (n / (grid.points - 1) - 0.5) for n in range(grid.points)])
+            steps = boxes.new_tensor(
+                [grid.extent * (n / (grid.points - 1) - 0.5) for n in range(grid.points)]
+            )
             points = centres[:, :, None] + lattice(steps, steps) * sides[:, :, None]
             sampled = F.grid_sample(
                 source, 2 * _in_fractions(points, source, grid.stride) - 1, align_corners=False

@@ -20,11 +20,11 @@ def command(
     """Score a model on labelled pictures.
 
     Args:
-        model: A run's folder.
-        data: A folder of labelled pictures, or its label file.
+        model: A run's or an export's folder.
+        data: A folder of labelled pictures or of meshes, or its label file.
         split: Otherwise test, else val, else all the pictures.
         protocol: For a detector, coco (the default), voc07 or voc12; for a segmenter, miou (the default)
-            or followme.
+            or followme. The other tasks have one each.
     """
     evaluation = foveal.evaluate(model, data, split=split, protocol=protocol, ignore=ignore)
     output.show_evaluation(evaluation, as_json=json)

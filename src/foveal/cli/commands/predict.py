@@ -58,7 +58,9 @@ def command(
             _Showing(loaded, threshold, json, every=[kept.add]).show(list(found))
     elif out:
         videos = video_paths(moving, out) if moving else {}
-        _Showing(loaded, threshold, json, stills=savers(loaded, pictures, out), videos=videos).show(list(found))
+        _Showing(loaded, threshold, json, stills=savers(loaded, pictures, out), videos=videos).show(
+            list(found)
+        )
     else:
         _Showing(loaded, threshold, json).show(list(found))
 
@@ -89,7 +91,9 @@ class _Showing:
                 except Unreadable as fault:
                     faults.append(fault)
         if not read and (stills := [source for source in sources if not is_moving(source)]):
-            faults.append(Unreadable(str(stills[0]), "no picture could be read", "Give whole JPEG or PNG files"))
+            faults.append(
+                Unreadable(str(stills[0]), "no picture could be read", "Give whole JPEG or PNG files")
+            )
         for earlier in faults[:-1]:
             output.warn(str(earlier))
         if faults:

@@ -80,7 +80,9 @@ class Runner:
     def _compile(self, shapes: Shapes) -> Any:
         network = read_network(self._graph)
         if shapes:
-            network.reshape({port: list(shape) for port in network.inputs for name, shape in shapes if name in port.names})
+            network.reshape(
+                {port: list(shape) for port in network.inputs for name, shape in shapes if name in port.names}
+            )
         compiled = self._core.compile_model(network, "CPU", self._settings)
         if self._identity:
             cache.keep(f"{self._identity} {shapes}", compiled.export_model().getvalue())

@@ -1,7 +1,5 @@
 """The `fast` classifier: a small pretrained CNN, fine-tuned on crops, or on fresh views of meshes."""
 
-import os
-
 import numpy as np
 import torch
 from torch.optim import Optimizer
@@ -16,15 +14,11 @@ from foveal.training.pretrained import pretrained_mobilenet
 from foveal.training.sizing import choose_size
 from foveal.training.subjects import usual_width_px
 
-_E = lambda k, d: float(os.environ.get(k, d))
-_STRIDE = int(_E("STRIDE", 32))
+_STRIDE = 32
 _SIZES_PX = {"colour": (96, 160), "depth": (96, 96)}
 _BATCH = 64
-_RATE = _E("RATE", 0.01)
-_BACKBONE_SHARE = {
-    "colour": 0.2,
-    "depth": _E("BB", 1.0),
-}  # of that rate: what it knows of photographs is worth keeping
+_RATE = 0.01
+_BACKBONE_SHARE = {"colour": 0.2, "depth": 1.0}  # of that rate: it knows photographs already
 _SMOOTHING = 0.1
 _BATCHES_MEASURED = 8
 

@@ -1,7 +1,6 @@
 """The `fast` detector: a small pretrained CNN, fine-tuned on mosaics cut around the objects."""
 
 import math
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,18 +23,15 @@ from foveal.training.sizing import choose_size
 from foveal.training.subjects import usual_width_px
 from foveal.training.views import mirror
 
-_E = lambda k, d: float(os.environ.get(k, d))
-_SIZES_PX = (320, 512)
+_SIZES_PX = (320, 448)
 _SMALL_OBJECT_PX = 16
 _MOST_ENLARGED = 1.25
 _LEAST_SIDE_PX = 224
-_FROZEN_STAGES = int(
-    _E("FROZEN", 2)
-)  # the cheapest to leave alone: they hold few weights, and most of the memory traffic
-_BATCH_PIXELS = _E("BATCH", 8) * 256**2
-_RATE = _E("RATE", 0.012)
-_BACKBONE_SHARE = _E("BB", 0.4)  # of that rate
-_FIRST_ZOOM, _GROWING_SHARE = _E("ZOOM", 0.7), 0.6
+_FROZEN_STAGES = 2  # they hold few of the weights, and much of a step's memory traffic
+_BATCH_PIXELS = 8 * 256**2
+_RATE = 0.012
+_BACKBONE_SHARE = 0.4  # of that rate
+_FIRST_ZOOM, _GROWING_SHARE = 0.7, 0.6
 _EVENNESS = 0.5
 
 
