@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -13,6 +15,7 @@ from foveal.runtime.engine import Tensors
 
 MEMORY_BYTES = 1 << 30
 DISK_BYTES = 12 << 30
+_CHECKSUM = "checksum"
 _TRIMS_A_FILL = 50  # trimming lists the whole folder, so the limit is checked only so often
 
 
@@ -22,6 +25,7 @@ class Cache:
     def __init__(self, folder: Path, memory_bytes: int = MEMORY_BYTES, disk_bytes: int = DISK_BYTES) -> None:
         self._folder, self._memory_left, self._disk_bytes = folder, memory_bytes, disk_bytes
         self._memory: dict[str, Tensors] = {}
+        self._checked: set[str] = set()
         self._bytes_until_trim = 0
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -31,12 +35,17 @@ class Cache:
             return self._memory[key]
         try:
             os.utime(self._path(key))
-            return self._remember(key, load_file(self._path(key)))
-        except (OSError, SafetensorError):
+            arrays = load_file(self._path(key))
+            stated = arrays.pop(_CHECKSUM).tolist()
+        except (OSError, SafetensorError, KeyError):
             return None
+        if key not in self._checked and stated != _checksums(arrays):
+            return None
+        self._checked.add(key)
+        return self._remember(key, arrays)
 
     def put(self, key: str, arrays: Tensors) -> None:
-        content = save(dict(self._remember(key, arrays)))
+        content = save({**self._remember(key, arrays), _CHECKSUM: np.array(_checksums(arrays))})
         self._bytes_until_trim -= len(content)
         if self._bytes_until_trim < 0:
             self._bytes_until_trim = self._disk_bytes // _TRIMS_A_FILL
@@ -72,3 +81,7 @@ class Cache:
             self._memory_left -= size
             self._memory[key] = arrays
         return arrays
+
+
+def _checksums(arrays: Tensors) -> list[int]:
+    return [zlib.crc32(np.ascontiguousarray(arrays[name]).data) for name in sorted(arrays)]

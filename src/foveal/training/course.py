@@ -60,7 +60,7 @@ def conduct(
     if settings.init:
         warm_start.take_weights(job, lesson, settings.init)
         seen = warm_start.inherited(job, settings.init, {"validation": job.split.val, "test": material.test})
-    seen = seen.plus(lesson.training, lesson.shapes())
+    seen = seen.plus(lesson.training)
 
     examiner, stepper = Examiner(job, lesson, card), Stepper(job, lesson)
     rate, sections = _choose_rate(job, lesson, stepper)
@@ -71,7 +71,7 @@ def conduct(
             job.warn(f"{folder}: stopped by Ctrl-C. Its model is the best so far, and --resume goes on")
 
         def conclude() -> RunRecord:
-            seen.write(folder)
+            seen.plus((), lesson.shapes()).write(folder)
             record, own = _publish(job, lesson, examiner, card, folder, milestones, material)
             first = [encore(folder)] if encore and loop.is_finished else []
             write_report(

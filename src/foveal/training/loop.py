@@ -114,7 +114,8 @@ class Loop:
 
     def _draw(self, batches: Iterator[Batch], step: int) -> Batch:
         # A step's dropout then depends on nothing that came before it.
-        torch.manual_seed(hash((self._job.settings.seed, step)))
+        for generator in (torch.default_generator, *torch.cuda.default_generators):
+            generator.manual_seed(hash((self._job.settings.seed, step)))
         return next(batches)
 
     def _step(self, batch: Batch, rate: float) -> None:
