@@ -12,6 +12,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a trained model go to the same process, so that it is trained once."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("run" if "run" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The public data sets that lie beside the checkout, where there are any."""

@@ -27,6 +27,14 @@ def files(foveal, tmp_path):
     save("in/a.png", PICTURE)
 
 
+def test_predict_writes_labels_that_check_reads_and_never_overwrites_them(foveal):
+    assert foveal("predict", "model", "in", "--labels", "masks", "--out", "labelled")[0] == 0
+    pixels = json.loads(foveal("check", "labelled", "--json")[1])["splits"]["all"]["pixels"]
+    assert pixels == pytest.approx({"background": 1984, "person": 120, "hero": 200}, abs=25)
+    assert foveal("predict", "model", "in", "--labels", "masks", "--out", "labelled")[0] == 2
+    assert "--out" in foveal("predict", "model", "in", "--labels", "masks")[2]
+
+
 def test_eval_defaults_to_miou(foveal):
     result = json.loads(foveal("eval", "model", "drone", "--json")[1])
     assert (result["protocol"], result["images"]) == ("miou", 3)

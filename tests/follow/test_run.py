@@ -108,5 +108,5 @@ def test_out_keeps_a_drawn_video_and_a_log_and_replaces_nothing(tmp_path):
     with open_frames(out / "follow.mp4") as video:
         greens = [np.sum(shot.picture[:200, :, 1] > shot.picture[:200, :, 0] + 90.0) for shot in video]
     assert [green > 100 for green in greens] == [step.state == "following" for step in steps]
-    with pytest.raises(FovealError, match="among the frames"):
+    with pytest.raises(FovealError, match="inside the data"):
         next(follow_target(frames, "hero", model=Spotter(), out=frames / "out"))

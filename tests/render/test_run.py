@@ -117,7 +117,7 @@ def test_folders_that_are_refused(render, meshes, out, tmp_path):
     render()
     (tmp_path / "manifest.json").write_text("{}")
     for source, target, cause in [
-        (meshes, meshes / "views", "lies inside the meshes"),
+        (meshes, meshes / "views", "lies inside the data"),
         (meshes, tmp_path, "not Foveal's views"),
         (meshes, tmp_path / "manifest.json", "can't be written"),
         (meshes / "cup", out, "holds the views of"),

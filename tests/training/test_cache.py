@@ -1,6 +1,7 @@
 import os
 
 import numpy as np
+import pytest
 
 from foveal.training.cache import Cache
 
@@ -19,10 +20,11 @@ def test_entries_past_the_memory_limit_come_from_disk(tmp_path):
     assert [cache.get(str(value)) is not None for value in range(4)] == [True, True, False, False]
 
 
-def test_a_damaged_entry_is_absent(tmp_path):
+@pytest.mark.parametrize("damage", [lambda data: data[:-10], lambda data: data[:-1] + b"\x02"])
+def test_a_damaged_entry_is_absent(tmp_path, damage):
     Cache(tmp_path).put("a", entry(1))
     (path,) = tmp_path.iterdir()
-    path.write_bytes(path.read_bytes()[:-10])
+    path.write_bytes(damage(path.read_bytes()))
     assert Cache(tmp_path).get("a") is None
 
 

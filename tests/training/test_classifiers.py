@@ -12,6 +12,7 @@ from PIL import Image
 
 import foveal
 from foveal import FovealError
+from foveal.cli import main
 from foveal.models.weights import read_weights
 from tests import things
 from tests.shapes import write_mesh
@@ -91,6 +92,15 @@ def test_a_mesh_and_its_rendered_views_get_the_same_scores_at_any_distance(mesh_
     model, mesh = foveal.load(run.path), next(data.rglob("test/*.off"))
     nearer = model(foveal.render_views(mesh)[0].depth_m / 3)
     np.testing.assert_allclose(nearer.views[0], model(mesh).views[0], atol=1e-3)
+
+
+def test_the_command_predicts_a_folder_of_meshes_past_a_bad_one(mesh_run, tmp_path, capsys):
+    data, run = mesh_run
+    assert main(["predict", str(run.path), str(data / "cube"), "--json", f"--out={tmp_path}"]) == 0
+    out, err = capsys.readouterr()
+    assert [json.loads(line)["label"] for line in out.splitlines()] == ["cube"] * 7
+    assert "broken.off" in err
+    assert len(list(tmp_path.rglob("*.jpg"))) == 7
 
 
 def test_the_primitives_are_logged_stay_in_the_cube_and_are_animated(mesh_run):

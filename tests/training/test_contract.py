@@ -82,4 +82,5 @@ def test_a_path_an_image_an_array_and_a_folder_get_the_same_answer(trained):
 def test_an_export_answers_alike_on_the_other_engine(trained, tmp_path):
     export = foveal.export_model(trained.run.path, tmp_path / "export", quiet=True)
     ours, theirs = foveal.load(trained.run.path), foveal.load(export.path, engine="onnxruntime")
+    assert (export.path / "network.onnx").read_bytes() == (trained.run.path / "network.onnx").read_bytes()
     np.testing.assert_allclose(gist(theirs(trained.picture)), gist(ours(trained.picture)), atol=0.03)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -71,5 +71,9 @@ def is_draft(path: Path) -> bool:
     return bool(re.fullmatch(r"\.[0-9a-f]{32}(\.\w+)?", path.name))
 
 
-def is_within(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder.resolve())
+def require_outside(out: Path, roots: Iterable[Path]) -> None:
+    """Refuse to write in any of the folders that a user's data is read from."""
+    for root in roots:
+        if out.resolve().is_relative_to(root.resolve()):
+            cause = f"lies inside the data, {root}, where Foveal writes nothing"
+            raise FovealError(out, cause, "Give a place outside it with --out")

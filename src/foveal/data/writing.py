@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from foveal.core.errors import FovealError
-from foveal.core.files import is_clutter, is_within, replacing, writing
+from foveal.core.files import is_clutter, replacing, require_outside, writing
 from foveal.core.masks import BACKGROUND
 from foveal.core.naming import is_split
 from foveal.core.pictures import Picture, write_picture
@@ -107,11 +107,7 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 def require_new(out: Path, sources: Iterable[Path]) -> None:
     """Refuse a folder where writing could harm anything of the user's."""
-    for source in sources:
-        if is_within(out, source):
-            raise FovealError(
-                out, f"is within {source}, where Foveal writes nothing", "Give a folder outside it"
-            )
+    require_outside(out, sources)
     with writing(out):
         if out.exists() and not all(is_clutter(path.name) for path in out.iterdir()):
             raise FovealError(

@@ -23,6 +23,8 @@ Scorer: TypeAlias = Callable[[Iterable[tuple[Sample, Any]]], Scores[Any]]
 class Protocol:
     task: str
     score: Scorer
+    judged_by: tuple[str, ...]
+    """The metrics by which one model is better than another."""
     require: Callable[[Path, Sequence[Sample], Sequence[str]], None] = lambda data, samples, classes: None
     """Raises if these pictures of a data set, or a model with these classes, can't be scored."""
 
@@ -39,13 +41,13 @@ def _gathering(score: Callable[[Sequence[Objects], Sequence[Detections]], Scores
 
 # The first of a task's protocols is its default.
 PROTOCOLS = {
-    "accuracy": Protocol("classify", score_classes),
-    "largest": Protocol("localize", score_largest),
-    "coco": Protocol("detect", _gathering(score_coco)),
-    "voc07": Protocol("detect", _gathering(partial(score_voc, eleven_point=True))),
-    "voc12": Protocol("detect", _gathering(partial(score_voc, eleven_point=False))),
-    "miou": Protocol("segment", score_miou),
-    "followme": Protocol("segment", score_followme, require_sets),
+    "accuracy": Protocol("classify", score_classes, ("accuracy", "accuracy_per_class")),
+    "largest": Protocol("localize", score_largest, ("accuracy", "mean_iou")),
+    "coco": Protocol("detect", _gathering(score_coco), ("map50", "map")),
+    "voc07": Protocol("detect", _gathering(partial(score_voc, eleven_point=True)), ("map",)),
+    "voc12": Protocol("detect", _gathering(partial(score_voc, eleven_point=False)), ("map",)),
+    "miou": Protocol("segment", score_miou, ("miou",)),
+    "followme": Protocol("segment", score_followme, ("final_score",), require_sets),
 }
 
 

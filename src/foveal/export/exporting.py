@@ -1,7 +1,6 @@
 """`export_model`: a saved model in another format or precision, shipped only once it has been scored."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -12,8 +11,9 @@ from typing import Any
 from foveal.core.console import stderr
 from foveal.core.errors import FovealError, Unreadable
 from foveal.core.extras import require_extra
-from foveal.core.files import is_within, writing
+from foveal.core.files import require_outside, writing
 from foveal.data import Sample
+from foveal.evaluation.seen import Seen
 from foveal.export.origin import RECORD_NAME, find_origin
 from foveal.export.scoring import Metrics, score, spread, worst_score
 from foveal.export.targets import TARGETS
@@ -26,7 +26,6 @@ FORMAT_VERSION = 1
 _MOST_VALIDATED = 500
 _MOST_CALIBRATED = 64
 _FLOAT_BLOCKS = (1, 2, 4, 6)  # how many stay in float at each further try. With more, int8 gains little.
-_CARRIED = ("seen.txt", "shapes.txt")  # by which `eval` knows what the model learnt from
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,7 @@ def _require_possible(graph: Path, to: str, quantizing: bool) -> None:
 @contextmanager
 def _new_folder(out: Path, data_roots: Sequence[Path]) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `out` only if all goes well."""
-    if any(is_within(out, root) for root in data_roots):
-        raise FovealError(out, "lies inside the data, where Foveal writes nothing", "Give another with --out")
+    require_outside(out, data_roots)
     with writing(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise FovealError(
@@ -156,6 +154,4 @@ def _write(source: Model[Any], first: Path, to: str, folder: Path) -> None:
         for graph, path in zip(source.card.graphs, paths, strict=True)
     ]
     replace(source.card, graphs=tuple(graphs)).write(folder)
-    for name in _CARRIED:
-        if (source.folder / name).is_file():
-            shutil.copyfile(source.folder / name, folder / name)
+    Seen.read(source.folder).write(folder)

@@ -14,8 +14,6 @@ from foveal.runtime.model import Model, load
 
 Metrics: TypeAlias = dict[str, float]
 
-_JUDGED = ("accuracy", "mean_iou", "map50", "map", "miou")  # a task has one or two of them
-
 
 def worst_score(folder: Path, samples: Sequence[Sample], say: Callable[[str], None]) -> Metrics:
     """Engines round int8 differently, and any of them may come to run the export."""
@@ -38,10 +36,11 @@ def score(model: Model[Any], samples: Sequence[Sample]) -> tuple[Metrics, int]:
             else:
                 yield sample, outcome.found.without(model.card.ignore) if model.card.ignore else outcome.found
 
-    metrics = PROTOCOLS[choose_protocol(model.card.task)].score(pairs()).metrics
+    protocol = PROTOCOLS[choose_protocol(model.card.task)]
+    metrics = protocol.score(pairs()).metrics
     if len(unread) == len(samples):
         raise unread[0]
-    return {name: metrics[name] for name in _JUDGED if name in metrics}, len(samples) - len(unread)
+    return {name: metrics[name] for name in protocol.judged_by}, len(samples) - len(unread)
 
 
 def spread(samples: Sequence[Sample], most: int) -> list[Sample]:

@@ -2,17 +2,25 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.extras import require_extra
+from foveal.runtime.engine import Engine
 
 
 def _as_onnx(graph: Path, folder: Path) -> str:
     shutil.copyfile(graph, folder / graph.name)
-    if b"GridSample" in graph.read_bytes():
+    if b"GridSample" in graph.read_bytes() and not _opens(graph):
         _sample_in_float32(folder / graph.name)
     return graph.name
+
+
+def _opens(graph: Path) -> bool:
+    with suppress(FovealError):
+        return bool(Engine(graph, exact=True, name="onnxruntime"))
+    return False
 
 
 def _sample_in_float32(graph: Path) -> None:

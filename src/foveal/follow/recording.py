@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from foveal.core.errors import FovealError
-from foveal.core.files import is_within, writing
+from foveal.core.files import require_outside, writing
 from foveal.core.pictures import Picture
 from foveal.follow.drawing import draw_step
 from foveal.follow.links.json_lines import line
@@ -20,9 +19,8 @@ _FORMAT_VERSION = 1
 @contextmanager
 def recording(out: Path, source: Address, fps: float) -> Iterator[Callable[[Picture, Step], None]]:
     """Write `follow.mp4` and `follow.jsonl` in `out`, or with a number: no run replaces another's record."""
-    if isinstance(source, str | Path) and Path(source).is_dir() and is_within(out, Path(source)):
-        cause = f"is among the frames, in {source}, where Foveal writes nothing"
-        raise FovealError(out, cause, "Give another folder with --out")
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        require_outside(out, [Path(source)])
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
         logs = numbered(out / "follow.jsonl")

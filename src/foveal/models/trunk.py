@@ -1,5 +1,6 @@
 """Any convolutional network of timm's, as the backbone of a classic network."""
 
+import logging
 from collections.abc import Sequence
 
 import timm
@@ -16,6 +17,7 @@ class Trunk(nn.Module):
     def __init__(self, published: Published, strides: Sequence[int], inputs: int = 3) -> None:
         super().__init__()
         name = published.architecture
+        logging.getLogger("timm").setLevel(logging.ERROR)  # it would list the classifier's unused weights
         try:
             with torch.device("meta"):
                 found = timm.create_model(name, features_only=True).feature_info.reduction()  # type: ignore[operator, union-attr]

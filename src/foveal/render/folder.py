@@ -15,7 +15,7 @@ from typing import Self
 
 from foveal.core.depth import SCALE_NAME, Depth, write_depth, write_scale
 from foveal.core.errors import FovealError
-from foveal.core.files import digest, is_clutter, is_draft, is_within, writing
+from foveal.core.files import digest, is_clutter, is_draft, require_outside, writing
 from foveal.core.pictures import UnreadablePicture, is_replaceable, opened
 from foveal.render.formats import opening
 from foveal.render.layouts import Source
@@ -37,9 +37,7 @@ class Folder:
     def claim(cls, path: Path, meshes: Path, sources: Sequence[Source], settings: ViewSettings) -> Self:
         """Take a new or empty folder, or one that holds earlier views of the same meshes."""
         homes = {meshes, *(source.path.parent for source in sources)} if meshes.is_dir() else {meshes}
-        if any(is_within(path, home) for home in homes):
-            cause = f"lies inside the meshes, {meshes}, where Foveal writes nothing"
-            raise FovealError(path, cause, "Give a folder outside them with --out")
+        require_outside(path, sorted(homes))
         with writing(path):
             path.mkdir(parents=True, exist_ok=True)
             earlier = rendered_from(path)

@@ -20,7 +20,7 @@ from foveal.report.confusions import confusion_section
 from foveal.report.gallery import Example, Standing, galleries, thumbnail
 from foveal.report.markup import FEW_OBJECTS, Review, Section, render
 
-_MISTAKES_SHOWN = 18
+_MISTAKES_SHOWN = 16
 _TILE_PX = 200
 _GALLERY_LEAD = "The largest object, as labelled and as predicted."
 

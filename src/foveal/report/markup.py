@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -41,6 +42,17 @@ def jpeg_uri(picture: Picture) -> str:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "JPEG", quality=82, subsampling=0)  # full chroma keeps lines sharp
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def animation_uri(pictures: Sequence[Picture], fps: float, pause_s: float = 0.0) -> str:
+    """An address that holds a WebP, which plays for ever, with a pause on its last picture."""
+    file, (first, *rest) = io.BytesIO(), map(Image.fromarray, pictures)
+    durations = [round(1000 / fps)] * len(rest) + [round(1000 * (1 / fps + pause_s))]
+    # With every frame a key frame, none is encoded twice to see which way is smaller.
+    first.save(
+        file, "WEBP", save_all=True, append_images=rest, duration=durations, quality=70, method=2, kmax=1
+    )
+    return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def duration(seconds: float) -> str:

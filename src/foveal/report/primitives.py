@@ -1,7 +1,5 @@
 """What PCRN's and PrimalNet's primitives are, how they came to be, and the residuals that they give."""
 
-import base64
-import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,12 +12,11 @@ from foveal.core.boxes import Floats
 from foveal.core.camera import rotation
 from foveal.core.drawing import class_colour, draw_title
 from foveal.core.pictures import Picture
-from foveal.report.gallery import Example
-from foveal.report.markup import Section, render
+from foveal.report.markup import Section, animation_uri, render
 
 _TILE_PX = 150
 _CUBE_PX = 2 * _TILE_PX
-_FRAME_MS, _LAST_FRAME_MS = 250, 1500
+_FPS, _PAUSE_S = 4, 1.5
 _PAPER, _EDGE = (24, 26, 31), (120, 128, 142)
 _NEGATIVE_TO_POSITIVE = np.concatenate(
     [np.linspace((33, 102, 172), (247, 247, 247), 128), np.linspace((247, 247, 247), (178, 24, 43), 128)]
@@ -43,17 +40,8 @@ def primitives_section(name: str, nearness: Floats, kept: Moment, history: Seque
         title: np.hstack([_residual(each[..., n], nearness > 0) for n in range(3)])
         for title, each in kept.residuals.items()
     }
-    frames = [Image.fromarray(_frame(moment, nearness > 0)) for moment in history]
-    file = io.BytesIO()
-    durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    frames[0].save(
-        file, "WEBP", save_all=True, append_images=frames[1:], duration=durations, method=0, quality=70
-    )
-    body = render(
-        "primitives.html",
-        animation=f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}",
-        example=Example(name, "", views),
-    )
+    animation = animation_uri([_frame(moment, nearness > 0) for moment in history], _FPS, _PAUSE_S)
+    body = render("primitives.html", animation=animation, name=name, views=views)
     return Section("Primitives", body)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from foveal.core.errors import FovealError
-from foveal.core.files import is_within, walk
+from foveal.core.files import require_outside, walk
 from foveal.core.pictures import is_picture, is_replaceable
 from foveal.render.formats import is_mesh
 from foveal.runtime.addresses import Address, camera_index, is_video, public_name, scheme_of
@@ -36,8 +36,9 @@ def find_sources(sources: Sequence[Address], *, meshes: bool = False) -> dict[Ad
 
 
 def require_apart(out: Path, sources: Sequence[Path]) -> None:
+    require_outside(out, filter(Path.exists, sources))
     for source in filter(Path.exists, sources):
-        if is_within(out, source) or (source.is_file() and out.resolve() == source.parent.resolve()):
+        if source.is_file() and out.resolve() == source.parent.resolve():
             cause = f"is among the pictures, with {source}, where Foveal writes nothing"
             raise FovealError(out, cause, "Give another folder with --out")
 

@@ -12,6 +12,7 @@ import optuna
 
 from foveal.core.console import stderr
 from foveal.core.errors import FovealError, require_within
+from foveal.core.files import require_outside
 from foveal.report.sweep import Trial, describe, write_sweep
 from foveal.sweeping.space import Range, as_options, distributions, grid
 from foveal.sweeping.study import Study
@@ -64,7 +65,7 @@ def sweep(
     choices = grid(axes)
     count = min(trials or len(choices), len(choices)) if choices else trials or _RANGE_TRIALS
     folder = Path(out or runs.RUNS / f"{material.root.resolve().name}-sweep")
-    runs.require_outside(folder, material.split.roots)
+    require_outside(folder, material.split.roots)
     base |= {"minutes": trial_minutes} if trial_minutes else {}
     asked = {"data": material.fingerprint(), "settings": repr(sorted(base.items()))}
     study = Study(folder, asked, axes, storage, max(minutes / count, _SHORTEST_TRIAL_MINUTES))
@@ -81,7 +82,9 @@ def sweep(
         last_s = max(last_s, time.monotonic() - start_s)
         stderr(quiet=quiet).print(f"Trial {trial.number} ({describe(trial.params)}) {outcome}")
     rows = study.rows()
-    write_sweep(folder / runs.REPORT_NAME, folder.resolve().name, rows, TASKS[material.task].judged_by)
+    write_sweep(
+        folder / runs.REPORT_NAME, folder.resolve().name, rows, TASKS[material.task].protocol.judged_by
+    )
     if not rows or rows[0].run is None:
         cause = (
             f"no trial finished ({rows[0].note or rows[0].state})" if rows else "no trial had time to finish"

@@ -78,4 +78,4 @@ class Examiner:
                     return
 
         self._lesson.network.eval()
-        return TASKS[self._job.task].score(pairs()).metrics, len(done)
+        return TASKS[self._job.task].protocol.score(pairs()).metrics, len(done)

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from foveal.core.errors import FovealError, require_version
-from foveal.core.files import is_draft, is_within, replacing, writing
+from foveal.core.files import is_draft, replacing, require_outside, writing
 from foveal.core.history import RunRecord
 from foveal.data.parsing import parsing
 from foveal.runtime.card import FORMAT_VERSION
@@ -55,13 +55,6 @@ def new_run_folder(
             if [path.name for path in folder.iterdir()] in ([], [REQUEST_NAME]):
                 (folder / REQUEST_NAME).unlink(missing_ok=True)
                 folder.rmdir()
-
-
-def require_outside(folder: Path, data_roots: tuple[Path, ...]) -> None:
-    for root in data_roots:
-        if is_within(folder, root):
-            cause = f"lies inside the data, {root}, where Foveal writes nothing"
-            raise FovealError(folder, cause, "Give a folder outside it with --out")
 
 
 def latest_unfinished(is_wanted: Callable[[dict[str, Any]], bool]) -> Path | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from foveal.core.depth import Sense
 from foveal.data import Sample
-from foveal.evaluation.protocols import PROTOCOLS, Scorer
+from foveal.evaluation.protocols import PROTOCOLS, Protocol
 from foveal.report import Review
 from foveal.report.classification import review_classifier, review_localizer
 from foveal.report.detection import review_detector
@@ -40,18 +40,16 @@ class Task:
     """`module:function` that picks among them for a `Job`."""
     subjects: Callable[[Sequence[str]], Subjects]
     """From the run's classes."""
-    judged_by: tuple[str, ...]
-    """The metrics that progress shows, and whose mean picks the checkpoint."""
-    score: Scorer
-    """Scores pairs of a sample and what was found in it, quickly enough to validate while learning."""
+    protocol: Protocol
+    """Validates while learning. The mean of the metrics that it judges by picks the checkpoint."""
     review: Callable[[Sequence[Sample], Callable[[Sample], Any], Sequence[str]], Review]
     """Judges the finished model, given the samples, a way to run it on one, and its classes."""
 
     def merit(self, metrics: Mapping[str, float]) -> float:
-        return fmean(metrics[name] for name in self.judged_by)
+        return fmean(metrics[name] for name in self.protocol.judged_by)
 
     def headline(self, metrics: Mapping[str, float]) -> str:
-        return "  ".join(f"{METRICS[name].label} {metrics[name]:.3f}" for name in self.judged_by)
+        return "  ".join(f"{METRICS[name].label} {metrics[name]:.3f}" for name in self.protocol.judged_by)
 
 
 _CLASSIFIER_PX = (32, 448)
@@ -84,16 +82,14 @@ TASKS = {
         },
         choose="foveal.training.choice:choose_classifier",
         subjects=lambda _: WholeSubject(),
-        judged_by=("accuracy", "accuracy_per_class"),
-        score=PROTOCOLS["accuracy"].score,
+        protocol=PROTOCOLS["accuracy"],
         review=review_classifier,
     ),
     "localize": Task(
         recipes=_DETECTORS | {"sodnet": Recipe("sodnet:SodNetLocalizer", _CLASSIC, sizes_px=(224, 224))},
         choose=_BY_DETAIL,
         subjects=lambda _: LargestSubject(),
-        judged_by=("accuracy", "mean_iou"),
-        score=PROTOCOLS["largest"].score,
+        protocol=PROTOCOLS["largest"],
         review=review_localizer,
     ),
     "detect": Task(
@@ -106,8 +102,7 @@ TASKS = {
         },
         choose=_BY_DETAIL,
         subjects=lambda _: BoxSubjects(),
-        judged_by=("map50", "map"),
-        score=PROTOCOLS["coco"].score,
+        protocol=PROTOCOLS["coco"],
         review=review_detector,
     ),
     "segment": Task(
@@ -118,8 +113,7 @@ TASKS = {
         },
         choose=_BY_DETAIL,
         subjects=MaskSubjects,
-        judged_by=("miou",),
-        score=PROTOCOLS["miou"].score,
+        protocol=PROTOCOLS["miou"],
         review=review_segmenter,
     ),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from foveal.core.errors import FovealError
-from foveal.core.files import is_within, replacing, writing
+from foveal.core.files import replacing, require_outside, writing
 from foveal.data import Problem
 from foveal.data.checks import every_sample
 from foveal.evaluation.audit import Audit
@@ -25,10 +25,7 @@ _PARTICULARS = re.compile(r'\(.*\)|".*?"|\S*(\d|\w[./]\w)\S*')
 def page_path(out: Path, data: Path) -> Path:
     """The file that `out` means. Refused if it is inside the data, or is there and is not such a page."""
     page = out if out.suffix.lower() in {".html", ".htm"} else out / _NAME
-    if is_within(page, data):
-        raise FovealError(
-            out, f"is inside the data ({data}), where Foveal never writes", "Choose another place"
-        )
+    require_outside(page, [data])
     with writing(page):
         if out.is_file() and out != page:
             raise FovealError(
