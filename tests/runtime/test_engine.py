@@ -143,3 +143,16 @@ def test_halving_loses_no_pixel_and_agrees_with_averaging(size):
         line = np.zeros(size[::-1], np.float32)
         line[:, column] = 1
         assert resize_by_halves(line, small).sum(axis=1).min() > 0.3 * small.width / size[0]
+
+
+def test_threads_that_make_a_processs_first_calls_at_once_do_not_deadlock(tmp_path):
+    script = """
+import sys, threading, numpy, pathlib
+from foveal.runtime.engine import Engine
+engine, gate = Engine(pathlib.Path(sys.argv[1]), exact=True, many=True), threading.Barrier(8)
+picture = {"picture": numpy.zeros((1, 8, 8, 3), numpy.uint8)}
+for _ in range(8):
+    threading.Thread(target=lambda: (gate.wait(), engine(picture))).start()
+"""
+    graph = write_segmenter(tmp_path / "model") / "network.onnx"
+    assert subprocess.run([sys.executable, "-c", script, graph], timeout=60).returncode == 0

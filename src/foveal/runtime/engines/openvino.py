@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import openvino
 
 from foveal.core.files import digest
@@ -20,6 +21,9 @@ _ISA_CAP = "ONEDNN_MAX_CPU_ISA"
 # this, runs no sooner and compiles for three times as long.
 _SMALL_BYTES = 20 << 20
 _MOST_SHAPES = 3  # a camera has one. Further shapes share a compilation that takes any.
+
+# OpenVINO sets up its use of NumPy at the first array that it meets, and two threads that do so deadlock.
+np.asarray(openvino.Tensor(np.zeros(1, np.float32), shared_memory=True).data)
 
 
 def describe_processor() -> Processor:
