@@ -114,7 +114,7 @@ def test_the_command_asks_for_moved_data_and_guards_what_exists(tmp_path, capsys
     assert (
         "no longer there. Give the model's labelled pictures with --data" in command("export run --out a")[2]
     )
-    assert json.loads(command("export run --out a --data moved --json")[1])["metrics"] == {"accuracy": 1}
+    assert json.loads(command("export run --out a --data moved --json")[1])["metrics"]["accuracy"] == 1
     assert command("export a --to openvino --int8 --out b")[1].startswith("b: openvino, int8")
     assert command("bench b --seconds 0")[1].startswith("openvino, int8")
     refusals = {

@@ -19,7 +19,7 @@ def inputs(rows, columns):
 def exported(tmp_path_factory):
     torch.manual_seed(0)
     head, path = DetectionHead(classes=3, candidates=40), tmp_path_factory.mktemp("graph") / "head.onnx"
-    for readout in head.readouts():
+    for readout in (head.proposal, head.correction):
         torch.nn.init.normal_(readout.linear.weight, std=0.05)
     for _ in range(40):  # until the norms have settled, boxes are vast and multiply any rounding
         head.maps(*inputs(8, 8).values())

@@ -39,8 +39,8 @@ def test_int8_features_are_close_to_float_ones(backbone, float_features):
 def test_they_are_as_close_on_a_processor_with_only_avx2(backbone, float_features, tmp_path):
     np.save(tmp_path / "picture.npy", PICTURE[None])
     script = (
-        "import sys, numpy; from foveal.runtime.engine import Engine;"
-        "engine = Engine(sys.argv[1], exact=False);"
+        "import sys, numpy, pathlib; from foveal.runtime.engine import Engine;"
+        "engine = Engine(pathlib.Path(sys.argv[1]), exact=False);"
         "numpy.save('features', engine({'picture': numpy.load('picture.npy')})['features'])"
     )
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}

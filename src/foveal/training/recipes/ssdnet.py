@@ -17,7 +17,7 @@ from foveal.training.schedule import Schedule
 
 
 class SsdNetDetector(OnTrunk):
-    rate = 0.003
+    rate = 0.0005  # any more saturates the offsets' tanh
     schedule = Schedule("cyclical", cycle=1, patience=4)
     suppression = Suppression(iou=0.5, merge=False)
     report_s = 1.0
