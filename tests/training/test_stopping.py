@@ -61,14 +61,16 @@ def test_a_killed_run_resumes_to_the_same_weights(few, straight, tmp_path, monke
 
 def test_ctrl_c_leaves_a_model_and_a_full_disk_the_last_checkpoint_and_both_resume(few, straight, tmp_path):
     resource = pytest.importorskip("resource")
-    out = tmp_path / "run"
+    out, presses = tmp_path / "run", []
 
-    def press(done, merit):
-        if done > 0.3:
+    def press_once(done, merit):
+        if done > 0.3 and not presses:
+            presses.append(done)
             signal.raise_signal(signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # other tests' libraries install their own
     with pytest.raises(KeyboardInterrupt):
-        foveal.train(few, out=out, watch=press, quiet=True, **FAST)
+        foveal.train(few, out=out, watch=press_once, quiet=True, **FAST)
     assert foveal.evaluate(out, few).images == 3
     assert "stopped by Ctrl-C" in (out / "report.html").read_text("utf-8")
 
