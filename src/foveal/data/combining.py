@@ -14,6 +14,8 @@ def combine(datasets: Sequence[Dataset], val: str | Path | None = None) -> Train
     `val` applies to the first. A further set gives all of its `trainval` split, if it has one, to training.
     """
     first, *others = datasets
+    if not others:
+        return training_split(first, val)
     whole = [each for each in others if with_role(each, "trainval")]
     parts = [training_split(first, val), *(training_split(each) for each in others if each not in whole)]
     # A set too small to spare any validates on its own training pictures, which is of no use here.

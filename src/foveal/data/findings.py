@@ -1,12 +1,15 @@
 """The record of what reading a data set repairs, leaves out or can't understand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from foveal.core.errors import FovealError
 from foveal.data.dataset import Problem
+
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -31,3 +34,11 @@ class Findings:
             if self.strict:
                 raise
             self.leave_out(fault)
+
+    def read_each(self, files: Iterable[Path], read: Callable[[Path], Iterable[Item]]) -> list[Item]:
+        """All that `read` finds in these label files."""
+        items: list[Item] = []
+        for path in files:
+            with self.label_file():
+                items += read(path)
+        return items

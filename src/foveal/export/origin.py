@@ -8,7 +8,7 @@ from typing import Any
 
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
-from foveal.data import TrainingSplit, read_dataset, training_split
+from foveal.data import TrainingSplit, read_dataset
 from foveal.data.combining import combine
 from foveal.runtime.card import Card
 
@@ -36,8 +36,8 @@ def find_origin(folder: Path, card: Card, data: Sequence[str | Path], val: str |
     if not data and (lost := [path for path in sets if not Path(path).exists()]):
         raise FovealError(folder, f"learnt from {lost[0]}, which is no longer there", _GIVE_DATA)
     val = str(val) if val else recorded_val
-    first, *others = (read_dataset(path, card.task, ignore=card.ignore, sense=card.sense) for path in sets)
-    split = combine([first, *others], val) if others else training_split(first, val)
+    datasets = [read_dataset(path, card.task, ignore=card.ignore, sense=card.sense) for path in sets]
+    split = combine(datasets, val)
     # On other classes, any export would score the same as its source: nothing.
     names = {name for sample in split.val for name in sample.classes}
     if (names - {BACKGROUND} or {BACKGROUND}).isdisjoint(card.classes):

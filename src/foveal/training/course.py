@@ -14,7 +14,7 @@ from foveal.export.graphs import write_graph
 from foveal.report import Section, write_report
 from foveal.report.learning import checkpoint_sections, range_test_section
 from foveal.runtime.card import Card, Graph
-from foveal.training import frame_rate, machine, warm_start
+from foveal.training import frame_rate, machine
 from foveal.training.checkpoints import Checkpoints
 from foveal.training.clock import Clock
 from foveal.training.examiner import Examiner
@@ -58,6 +58,8 @@ def conduct(
     lesson, card = _prepare(job, material)
     seen = Seen()
     if settings.init:
+        from foveal.training import warm_start  # it brings in the renderer, which is slow to import
+
         warm_start.take_weights(job, lesson, settings.init)
         seen = warm_start.inherited(job, settings.init, {"validation": job.split.val, "test": material.test})
     seen = seen.plus(lesson.training)

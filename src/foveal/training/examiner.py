@@ -15,6 +15,7 @@ from foveal.runtime.engine import Engine, Tensors, joined
 from foveal.training.job import Job
 from foveal.training.lesson import Lesson
 from foveal.training.loop import Scored
+from foveal.training.orders import fair_sample
 from foveal.training.tasks import TASKS
 
 _FEWEST_VALIDATED = 16
@@ -52,11 +53,7 @@ class Examiner:
 
     @cached_property
     def _training(self) -> list[Sample]:
-        samples = self._lesson.training
-        return [
-            samples[row]
-            for row in np.random.default_rng(0).permutation(len(samples))[:_MOST_TRAINING_PICTURES]
-        ]
+        return fair_sample(self._lesson.training, _MOST_TRAINING_PICTURES)
 
     @torch.no_grad()
     def _in_torch(self, sample: Sample) -> Tensors:

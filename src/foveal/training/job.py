@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 
@@ -16,6 +15,7 @@ from foveal.core.errors import FovealError, Unreadable
 from foveal.core.parallel import map_ahead
 from foveal.data import Sample, TrainingSplit
 from foveal.training.clock import Clock
+from foveal.training.orders import fair_sample
 from foveal.training.progress import Display
 from foveal.training.settings import Settings
 from foveal.training.subjects import Subjects, small_share
@@ -130,7 +130,7 @@ class Job:
         samples = self.split.val
         if count < len(samples):
             self.explain(f"Validating on {count} of {len(samples)} pictures, to save time.")
-        return [samples[row] for row in np.random.default_rng(0).permutation(len(samples))[:count]]
+        return fair_sample(samples, count)
 
     def require_labels(self, training: Sequence[Sample], validation: Sequence[Sample]) -> None:
         """Stop if the pictures that proved readable have nothing to teach or to test."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
-from foveal.data import Problem, Sample, TrainingSplit, read_dataset, training_split
+from foveal.data import Problem, Sample, TrainingSplit, read_dataset
 from foveal.data.combining import combine
 from foveal.data.splits import with_role
 from foveal.training.settings import Settings
@@ -49,7 +49,7 @@ def gather_material(data: str | Path, settings: Settings) -> Material:
         read_dataset(path, dataset.task, ignore=dataset.ignore, sense=dataset.sense) for path in settings.also
     ]
     sets = [dataset, *others]
-    split = combine(sets, settings.val) if others else training_split(dataset, settings.val)
+    split = combine(sets, settings.val)
     if settings.overfit:
         few = _of_every_class(split.train, settings.overfit)
         split = replace(

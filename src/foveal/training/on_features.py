@@ -9,8 +9,6 @@ import torch
 from torch import Tensor
 
 from foveal.data import Sample
-from foveal.models.trunk import FrozenTrunk
-from foveal.models.weights import find_backbone
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
@@ -23,7 +21,6 @@ from foveal.training.plan import FEATURE_SHARE, Plan, make_plan
 from foveal.training.views import CROP_PX, View
 
 _MOST_PASSES = 30  # over the cached views
-_SHARE_UNDER_A_SMALL_HEAD = 0.65
 
 
 class OnFeatures(Lesson):
@@ -60,20 +57,11 @@ class OnFeatures(Lesson):
 def dinov2_features(job: Job, multiple_px: int) -> Features:
     """At the size that the objects, the time and any frame rate allow."""
     backbone = Backbone.dinov2(job)
-    plan = _plan(job, backbone, job.settings.size, FEATURE_SHARE)
+    plan = plan_features(job, backbone, job.settings.size, FEATURE_SHARE)
     return Features(job, backbone, Preprocessing(plan.size_px, multiple_px), plan)
 
 
-def trunk_features(job: Job, default: str, size_px: int) -> Features:
-    """The last map of a classic network's backbone, on pictures stretched to a square."""
-    published = job.download(lambda: find_backbone(job.settings.backbone, default))
-    job.explain(f"The backbone is {published}, frozen.")
-    backbone = Backbone.trunk(job, published, FrozenTrunk)
-    plan = _plan(job, backbone, size_px, _SHARE_UNDER_A_SMALL_HEAD)
-    return Features(job, backbone, Preprocessing(size_px, 1, square=True), plan)
-
-
-def _plan(job: Job, backbone: Backbone, size_px: int | None, share: float) -> Plan:
+def plan_features(job: Job, backbone: Backbone, size_px: int | None, share: float) -> Plan:
     def make() -> dict[str, object]:
         plan = make_plan(
             job.split.train,

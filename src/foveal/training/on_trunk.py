@@ -7,13 +7,19 @@ import numpy as np
 from torch.optim import Adam, Optimizer
 
 from foveal.core.results import Objects
+from foveal.models.trunk import FrozenTrunk
 from foveal.models.truth import Truth
+from foveal.models.weights import find_backbone
+from foveal.runtime.preprocessing import Preprocessing
+from foveal.training.backbone import Backbone
+from foveal.training.features import Features
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
-from foveal.training.on_features import OnFeatures, trunk_features
+from foveal.training.on_features import OnFeatures, plan_features
 from foveal.training.views import View
 
 _BATCH = 64
+_SHARE_UNDER_A_SMALL_HEAD = 0.65
 
 
 class OnTrunk(OnFeatures):
@@ -24,7 +30,7 @@ class OnTrunk(OnFeatures):
     rate: float
 
     def __init__(self, job: Job, backbone: str, size_px: int, dropout: float) -> None:
-        super().__init__(job, trunk_features(job, backbone, size_px))
+        super().__init__(job, _trunk_features(job, backbone, size_px))
         self.channels: int = self.features[self.validation[0]]["features"].shape[3]
         self.dropout = dropout * job.varied if job.settings.dropout is None else job.settings.dropout
 
@@ -42,3 +48,12 @@ class OnTrunk(OnFeatures):
                 list(map(self.objects_in, views)), self.job.classes, [view.mirrored for view in views]
             )
             yield self.stacked(views), truth
+
+
+def _trunk_features(job: Job, default: str, size_px: int) -> Features:
+    """The last map of a classic network's backbone, on pictures stretched to a square."""
+    published = job.download(lambda: find_backbone(job.settings.backbone, default))
+    job.explain(f"The backbone is {published}, frozen.")
+    backbone = Backbone.trunk(job, published, FrozenTrunk)
+    plan = plan_features(job, backbone, size_px, _SHARE_UNDER_A_SMALL_HEAD)
+    return Features(job, backbone, Preprocessing(size_px, 1, square=True), plan)

@@ -13,9 +13,15 @@ def chances(classes: Sequence[Collection[str]], evenness: float) -> Floats:
     """For examples of these classes. At 0 each is as likely as any other, and at 1 each class is."""
     counts = Counter(name for each in classes for name in each)
     # An example goes by its rarest class, and one with none by the commonest.
-    rarest = [min((counts[name] for name in each), default=max(counts.values())) for each in classes]
+    commonest = max(counts.values())
+    rarest = [min((counts[name] for name in each), default=commonest) for each in classes]
     weights = np.array(rarest, float) ** -evenness
     return np.asarray(weights / weights.sum())
+
+
+def fair_sample(samples: Sequence[Sample], count: int) -> list[Sample]:
+    """At most so many, the same each time, in random order."""
+    return [samples[row] for row in np.random.default_rng(0).permutation(len(samples))[:count]]
 
 
 def rare_first(samples: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:

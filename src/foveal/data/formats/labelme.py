@@ -34,10 +34,7 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
-    entries = []
-    for path in files:
-        with findings.label_file():
-            entries += _entries(path, findings)
+    entries = findings.read_each(files, lambda path: _entries(path, findings))
     return Labelling(entries, listings=folder.listings())
 
 

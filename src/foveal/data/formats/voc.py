@@ -35,10 +35,7 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
-    entries = []
-    for path in files:
-        with findings.label_file():
-            entries.append(read_entry(path))
+    entries = findings.read_each(files, lambda path: [read_entry(path)])
     return Labelling(entries, listings=folder.listings())
 
 
