@@ -2,9 +2,9 @@
 
 import json
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import cv2
@@ -21,6 +21,7 @@ from foveal.core.pictures import Picture, Size, read_picture
 from foveal.data import read_dataset, select_split
 from foveal.runtime.bench import bench
 from foveal.runtime.engine import engines_for, processor
+from foveal.runtime.timing import time_calls
 
 PEER_PACKAGES = ("nncf", "onnx", "onnxruntime", "onnxslim", "openvino")
 YOLO_SIZE, YOLO_STRIDE, YOLO_THRESHOLD, YOLO_GREY = Size(640, 640), 32, 0.25, 114
@@ -143,12 +144,7 @@ def time_ssd300(classes: int, frame: Picture, seconds: float) -> Row:
 
 
 def median_ms(work: Callable[[], object], seconds: float) -> float:
-    work()
-    ticks_s = [time.perf_counter()]
-    while len(ticks_s) <= 5 or ticks_s[-1] - ticks_s[0] < seconds:
-        work()
-        ticks_s.append(time.perf_counter())
-    return float(1000 * np.median(np.diff(ticks_s)))
+    return 1000 * median(time_calls(work, seconds=seconds, fewest=5))
 
 
 def row(model: str, engine: str, precision: str, size: Size, p50_ms: float) -> Row:

@@ -10,10 +10,10 @@ from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
 from foveal.data import TrainingSplit, read_dataset
 from foveal.data.combining import combine
-from foveal.runtime.card import Card
+from foveal.runtime.card import RUN_RECORD_NAME, Card
 
 RECORD_NAME = "export.json"
-_RECORDS = ("run.json", RECORD_NAME)
+_RECORDS = (RUN_RECORD_NAME, RECORD_NAME)
 _GIVE_DATA = "Give the model's labelled pictures with --data"
 
 

@@ -16,6 +16,7 @@ from foveal.runtime.frames import Source
 from foveal.runtime.model import Model, load
 from foveal.runtime.preprocessing import Frame, resize
 from foveal.runtime.tasks import TASKS
+from foveal.runtime.timing import time_calls
 
 _CAMERA = Size(640, 480)
 _WARMING_CALLS = 3  # the first compiles, and generates kernels
@@ -57,12 +58,12 @@ def bench(model: Model[Any] | str | Path, picture: Source | None = None, *, seco
 
     for _ in range(_WARMING_CALLS):
         loaded.through(loaded.engines, frames, None)
-    engines, ticks_s = list(map(timed, loaded.engines)), [time.perf_counter()]
-    while len(ticks_s) <= _FEWEST_CALLS or ticks_s[-1] - ticks_s[0] < seconds:
-        loaded.through(engines, frames, None)
-        ticks_s.append(time.perf_counter())
-
-    calls_s = np.diff(ticks_s)
+    engines = list(map(timed, loaded.engines))
+    calls_s = np.array(
+        time_calls(
+            lambda: loaded.through(engines, frames, None), seconds=seconds, fewest=_FEWEST_CALLS, warming=0
+        )
+    )
     p50, p95 = (1000 * np.percentile(calls_s, (50, 95))).round(3).tolist()
     first = loaded.engines[0]  # it does most of the work
     return Speed(

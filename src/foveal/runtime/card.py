@@ -13,6 +13,7 @@ from foveal.runtime.engine import graph_files
 from foveal.runtime.preprocessing import Preprocessing
 
 CARD_NAME = "model.json"
+RUN_RECORD_NAME = "run.json"  # beside the card, in a folder that training wrote
 FORMAT_VERSION = 2
 _GIVE_A_RUN = "Give the folder that `foveal train` or `foveal export` wrote"
 

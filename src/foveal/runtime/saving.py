@@ -70,7 +70,7 @@ def _mask_saver(classes: Sequence[str], drawings: dict[Path, Path], out: Path) -
 
     folder = next(
         path
-        for path in numbered(out / "masks")
+        for path in numbered(out / "masks", is_folder=True)
         if str(path.resolve()).casefold() not in busy
         and (all(map(is_own, walk(path))) if path.is_dir() else not path.exists())
     )

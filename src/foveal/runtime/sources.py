@@ -77,6 +77,7 @@ def distinct_paths(wanted: dict[Path, Path], is_free: Callable[[Path], bool]) ->
     return paths
 
 
-def numbered(first: Path) -> Iterator[Path]:
-    """`dog.jpg`, `dog-2.jpg`, and so on."""
-    return itertools.chain([first], (first.with_stem(f"{first.stem}-{n}") for n in itertools.count(2)))
+def numbered(first: Path, *, is_folder: bool = False) -> Iterator[Path]:
+    """`dog.jpg`, `dog-2.jpg`, and so on. A folder has no suffix: `pets.v1`, `pets.v1-2`."""
+    stem, suffix = (first.name, "") if is_folder else (first.stem, first.suffix)
+    return itertools.chain([first], (first.with_name(f"{stem}-{n}{suffix}") for n in itertools.count(2)))
