@@ -19,7 +19,6 @@ from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import read_picture
 from foveal.core.results import Objects
 from foveal.data import Sample, read_dataset, training_split
-from foveal.data.checks import every_sample
 from foveal.evaluation.suspects import CRITICS, Suspect, rank_suspects
 from foveal.report.exploring.census import evenly
 
@@ -31,7 +30,7 @@ LEAST_REGION_SHARE = 0.001  # of a picture; a smaller region's label is not corr
 @app.command
 def copies(data: Path, /, *, pictures: int = 500) -> None:
     """Put a set's pictures in train, and a changed copy of each in test. Print the share found, by change."""
-    random, samples = np.random.default_rng(1), evenly(every_sample(read_dataset(data)), pictures)
+    random, samples = np.random.default_rng(1), evenly(read_dataset(data).samples, pictures)
     with tempfile.TemporaryDirectory() as folder:
         for split in ("train", "test"):
             Path(folder, split, "thing").mkdir(parents=True)

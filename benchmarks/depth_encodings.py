@@ -10,7 +10,7 @@ import torch
 
 from foveal.core.parallel import map_ahead
 from foveal.data import Sample, read_dataset
-from foveal.data.splits import with_role
+from foveal.data.splitting.selection import with_role
 from foveal.models import dinov2
 from foveal.models.weights import fetch_weights
 from foveal.runtime.depth_encoding import DepthEncoding

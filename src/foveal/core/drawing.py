@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import distribution
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -16,9 +15,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from foveal.core.boxes import Floats, area, clip, intersection
 from foveal.core.depth import Depth
 from foveal.core.masks import BACKGROUND, IGNORED, Mask, Segmentation, resize_mask
-from foveal.core.pictures import Picture, Size
-
-Colour: TypeAlias = tuple[int, int, int]
+from foveal.core.pictures import Colour, Picture, Size
 
 _PALETTE = (
     "#2f81f7", "#ff8a1f", "#22c55e", "#f0439c", "#facc15", "#a36bff",

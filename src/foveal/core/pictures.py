@@ -1,5 +1,6 @@
 """The one picture reader. Pictures are RGB bytes, upright, height x width x channel."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +14,13 @@ from foveal.core.errors import FovealError, Unreadable
 from foveal.core.files import replacing
 
 Picture: TypeAlias = NDArray[np.uint8]
+Colour: TypeAlias = tuple[int, int, int]
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
 )
 MOST_PIXELS = 175_000_000  # just within Pillow's own limit
+SLACK_PX = 2  # how far two sizes may disagree and still be the same
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF", "AVIF")
 _SIGNATURE = "Foveal"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
@@ -45,6 +48,11 @@ class Size(NamedTuple):
     def scaled(self, factor: float) -> "Size":
         """To whole pixels, and no fewer than one."""
         return Size(*(max(1, round(side * factor)) for side in self))
+
+    def is_resized(self, other: tuple[float, float]) -> bool:
+        """Whether this could be `other` in the same proportions, allowing for rounding in the smaller."""
+        shrink = max(1, math.hypot(*self) / math.hypot(*other))
+        return abs(other[1] * self.width / other[0] - self.height) <= SLACK_PX * shrink
 
 
 class UnreadablePicture(Unreadable):

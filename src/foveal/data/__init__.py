@@ -1,11 +1,15 @@
-"""Labelled pictures, as a user's tool left them, found and read into one representation and its splits."""
+"""Labelled pictures, as a user's tool left them, found and read into one representation and its splits.
 
-from foveal.data.checks import check
+`reading` finds a set's `files`, has one of the `formats` hand over its `labelling`, and makes of that a
+`dataset`, through `objects` or `masks`. `splitting`, `checking` and `converting` start from there.
+"""
+
 from foveal.data.converting import Conversion, convert
 from foveal.data.dataset import Dataset, Problem, Sample
 from foveal.data.formats.yolo import write_yolo
-from foveal.data.reading import read_dataset
-from foveal.data.splits import TrainingSplit, select_split, training_split
+from foveal.data.reading.run import read_dataset
+from foveal.data.splitting.selection import select_split
+from foveal.data.splitting.training import TrainingSplit, training_split
 
 __all__ = [
     "Conversion",
@@ -13,7 +17,6 @@ __all__ = [
     "Problem",
     "Sample",
     "TrainingSplit",
-    "check",
     "convert",
     "read_dataset",
     "select_split",

@@ -14,8 +14,8 @@ from foveal.core.naming import is_split, role
 from foveal.data.dataset import Dataset, Problem, Sample
 from foveal.data.findings import Findings
 from foveal.data.formats import writer_for
-from foveal.data.reading import read_dataset
-from foveal.data.writing import UNSPLIT, Writer, require_new
+from foveal.data.reading.run import read_dataset
+from foveal.data.writing.writer import UNSPLIT, Writer, require_new
 
 
 @dataclass(frozen=True)

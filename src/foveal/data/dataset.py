@@ -1,7 +1,7 @@
 """The one representation that every format is read into."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -10,7 +10,7 @@ from foveal.core.depth import Sense
 from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
-from foveal.data.regions.shapes import Shape
+from foveal.core.shapes import Shape
 
 
 class Regions(Protocol):
@@ -86,6 +86,11 @@ class Dataset:
     """The class names and mask values that the reader was asked to ignore."""
     sense: Sense = "colour"
 
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        """Each once, however many splits list it."""
+        return union(self.splits.values())
+
     def summary(self) -> dict[str, Any]:
         """What is in the set and what is wrong with it, ready for JSON.
 
@@ -113,3 +118,7 @@ class Dataset:
             "splits": {name: counts(samples) for name, samples in self.splits.items()},
             "problems": [asdict(problem) for problem in self.problems],
         }
+
+
+def union(splits: Iterable[Sequence[Sample]]) -> tuple[Sample, ...]:
+    return tuple({sample.path: sample for samples in splits for sample in samples}.values())

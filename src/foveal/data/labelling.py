@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from PIL import Image
 
+from foveal.core.pictures import Colour
 from foveal.core.results import Objects
-from foveal.data.regions.shapes import Shape
-from foveal.data.regions.values import Value
+from foveal.core.shapes import Shape
+from foveal.data.files.folder import Listing
+
+Value: TypeAlias = int | Colour
+"""What a mask's pixel holds. A grey is always its number, the same in a grey file and in an RGB one."""
 
 
 class Drawn(NamedTuple):
@@ -67,16 +71,6 @@ class Entry:
     def group(self) -> Path:
         """What this entry was written with: its folder of label files, or the one file."""
         return self.source.parent if self.picture is None else self.source
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The pictures of a split, as `source` writes them, relative to `base`."""
-
-    split: str
-    source: Path
-    base: Path
-    pictures: list[str]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from foveal.core.console import stderr
 from foveal.core.errors import FovealError, Unreadable
 from foveal.core.masks import BACKGROUND
 from foveal.data import Sample
-from foveal.data.checks import CheckedDataset, every_sample
+from foveal.data.checking.run import CheckedDataset
 from foveal.data.findings import Findings
 from foveal.evaluation.seen import count_seen
 from foveal.evaluation.suspects import CRITICS, Suspect, rank_suspects
@@ -35,7 +35,7 @@ class Audit(CheckedDataset):
 
 def audit(dataset: CheckedDataset, model: "Model[Any]") -> Audit:
     """Run the model over every picture, whatever its split."""
-    samples, findings = every_sample(dataset), Findings(problems=list(dataset.problems))
+    samples, findings = dataset.samples, Findings(problems=list(dataset.problems))
     if unknown := [name for name in dataset.classes if name not in model.classes]:
         if set(dataset.classes) <= {BACKGROUND, *unknown}:
             cause = f"knows {', '.join(model.classes)}, and none of the data's classes"

@@ -9,7 +9,7 @@ from typing import Any
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
 from foveal.data import TrainingSplit, read_dataset
-from foveal.data.combining import combine
+from foveal.data.splitting.combining import combine
 from foveal.runtime.card import RUN_RECORD_NAME, Card
 
 RECORD_NAME = "export.json"

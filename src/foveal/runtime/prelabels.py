@@ -12,7 +12,7 @@ from foveal.core.pictures import Size, is_picture
 from foveal.core.results import Detections, Localization, Objects
 from foveal.data.dataset import Sample
 from foveal.data.formats import writer_for
-from foveal.data.writing import require_new
+from foveal.data.writing.writer import require_new
 from foveal.runtime.model import Prediction
 
 

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from foveal.core.errors import FovealError
-from foveal.data.parsing import parsing
+from foveal.data.files.parsing import parsing
 from foveal.training.schedule import Stage
 from foveal.training.settings import Settings
 

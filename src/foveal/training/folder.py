@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from foveal.core.errors import FovealError, require_version
 from foveal.core.files import is_draft, replacing, require_outside, writing
 from foveal.core.history import RunRecord
-from foveal.data.parsing import parsing
+from foveal.data.files.parsing import parsing
 from foveal.runtime.card import FORMAT_VERSION
 from foveal.training.settings import Settings
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
 from foveal.data import Problem, Sample, TrainingSplit, read_dataset
-from foveal.data.combining import combine
-from foveal.data.splits import with_role
+from foveal.data.splitting.combining import combine
+from foveal.data.splitting.selection import with_role
 from foveal.training.settings import Settings
 
 

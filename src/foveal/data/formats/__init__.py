@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Protocol
 
 from foveal.core.errors import FovealError
+from foveal.data.files.folder import Folder
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.formats import coco, cvat, followme, labelme, masks, recordings, tables, voc, voc_masks, yolo
 from foveal.data.labelling import Labelling
-from foveal.data.writing import Writer
+from foveal.data.writing.writer import Writer
 
 
 class Format(Protocol):

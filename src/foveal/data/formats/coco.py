@@ -13,14 +13,14 @@ from foveal.core.boxes import area, to_xywh
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
+from foveal.core.shapes import Polygons, Runs, Shape
 from foveal.data.dataset import Sample
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import LARGEST_NUMBER, as_number, parsing, read_bytes, read_json
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.labelling import Entry, Labelling
-from foveal.data.parsing import LARGEST_NUMBER, as_number, parsing, read_bytes, read_json
-from foveal.data.regions.shapes import Polygons, Runs, Shape
-from foveal.data.regions.tracing import as_runs, with_shapes
-from foveal.data.writing import UNSPLIT, Writer, write_lines
+from foveal.data.writing.tracing import as_runs, with_shapes
+from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
 SUFFIXES: tuple[str, ...] = (".json",)
 EXPECTED = "a COCO .json file"

@@ -12,11 +12,11 @@ import numpy as np
 from foveal.core.boxes import Floats
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Size
+from foveal.core.shapes import Polygons, Runs, Shape
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import as_number, parsing, peek, read_xml
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
-from foveal.data.parsing import as_number, parsing, peek, read_xml
-from foveal.data.regions.shapes import Polygons, Runs, Shape
 
 SUFFIXES: tuple[str, ...] = (".xml",)
 EXPECTED = "CVAT's annotations.xml"

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
+from foveal.data.files.folder import Folder
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.formats import masks
-from foveal.data.labelling import ClassList, Labelling
-from foveal.data.regions.mask_pairing import Candidates
-from foveal.data.regions.values import Value, open_mask
+from foveal.data.labelling import ClassList, Labelling, Value
+from foveal.data.masks.pairing import Candidates
+from foveal.data.masks.values import open_mask
 
 EXPECTED = "the Follow Me layout"
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from foveal.core.errors import FovealError
 from foveal.core.pictures import Size, opened
+from foveal.core.shapes import Polygons, Runs, Shape
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import as_number, parsing, peek, read_json
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
-from foveal.data.parsing import as_number, parsing, peek, read_json
-from foveal.data.regions.shapes import Polygons, Runs, Shape
 
 SUFFIXES: tuple[str, ...] = (".json",)
 EXPECTED = "LabelMe .json files"

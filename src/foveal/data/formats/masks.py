@@ -1,33 +1,26 @@
 """Pictures with a mask each: in folders that mirror one another, or side by side."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
-
 from foveal.core.errors import FovealError
-from foveal.core.files import replacing
-from foveal.core.masks import Segmentation
 from foveal.core.pictures import PICTURE_SUFFIXES
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
+from foveal.data.files.folder import Folder, Listing
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
-from foveal.data.labelling import Entry, Labelling, Listing
-from foveal.data.regions.class_lists import find_class_list
-from foveal.data.regions.mask_pairing import Candidates, match_masks
-from foveal.data.regions.values import VOC_NUMBERS, as_colour, spelt
-from foveal.data.writing import Writer, write_lines
+from foveal.data.labelling import Entry, Labelling
+from foveal.data.masks.class_lists import find_class_list
+from foveal.data.masks.pairing import Candidates, match_masks
+from foveal.data.writing.masks import write_legend, write_mask
+from foveal.data.writing.writer import Writer
 
 EXPECTED = "masks named like their pictures, in a folder such as masks/"
 
 _PICTURE_THEN_MASK = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))}))[\s,;].*", re.I)
 _NO_OBJECTS = Objects.of()
-_PALETTE = list(map(as_colour, VOC_NUMBERS))
-_PLAIN_NAME = re.compile(r"[^\W\d][\w -]*")
 
 
 def read(folder: Folder, findings: Findings) -> Labelling | None:
@@ -95,24 +88,6 @@ class MaskWriter(Writer):
         if any(map(self.overlaps, self.splits)):
             for split in self.splits:
                 self.write_list(split)
-
-
-def write_mask(path: Path, found: Segmentation) -> None:
-    """A PNG of class numbers, shown in VOC's palette."""
-    image = Image.fromarray(found.mask)
-    image.putpalette(b"".join(map(bytes, _PALETTE)))
-    with replacing(path) as draft:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        image.save(draft, compress_level=3)
-
-
-def write_legend(root: Path, classes: Sequence[str]) -> None:
-    """CVAT's `labelmap.txt`, if that can spell the names."""
-    if all(map(_PLAIN_NAME.fullmatch, classes)):
-        rows = (f"{name}:{spelt(colour)}::" for name, colour in zip(classes, _PALETTE, strict=False))
-        write_lines(root / "labelmap.txt", ["# label:color_rgb:parts:actions", *rows])
-    else:
-        write_lines(root / "id2label.json", [json.dumps(dict(enumerate(classes)), indent=2)])
 
 
 def pictures_only(listing: Listing) -> Listing:

@@ -11,8 +11,8 @@ from PIL import Image
 from foveal.core.errors import FovealError
 from foveal.core.pictures import read_picture
 from foveal.core.results import Objects
+from foveal.data.files.folder import Folder
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.formats import followme
 from foveal.data.labelling import Entry, Labelling
 

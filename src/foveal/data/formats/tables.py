@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foveal.core.errors import FovealError
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import as_number, parsing, peek, read_bytes
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
-from foveal.data.parsing import as_number, parsing, peek, read_bytes
 
 SUFFIXES: tuple[str, ...] = (".csv", ".tsv")
 EXPECTED = "a .csv table with the columns filename, class, xmin, ymin, xmax and ymax"

@@ -9,13 +9,13 @@ from foveal.core.boxes import area, sides
 from foveal.core.errors import FovealError
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import MOST_SMALL_BYTES, as_number, peek, read_xml
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder
-from foveal.data.formats.masks import write_legend, write_mask
 from foveal.data.labelling import Entry, Labelling
-from foveal.data.parsing import MOST_SMALL_BYTES, as_number, peek, read_xml
-from foveal.data.regions.outlines import Outlines
-from foveal.data.writing import UNSPLIT, Writer, write_lines
+from foveal.data.objects.outlines import Outlines
+from foveal.data.writing.masks import write_legend, write_mask
+from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
 SUFFIXES: tuple[str, ...] = (".xml",)
 EXPECTED = "VOC .xml files"

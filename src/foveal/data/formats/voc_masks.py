@@ -6,13 +6,13 @@ from pathlib import Path
 
 from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
+from foveal.data.files.folder import Folder, common_folder, stem
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder, common_folder, stem
 from foveal.data.formats import masks, voc
-from foveal.data.labelling import ClassList, Labelling
-from foveal.data.regions.class_lists import find_class_list
-from foveal.data.regions.mask_pairing import Candidates, by_folder, match_folders
-from foveal.data.regions.values import VOC_NUMBERS, WHITE, Value, count_values, open_mask
+from foveal.data.labelling import ClassList, Labelling, Value
+from foveal.data.masks.class_lists import find_class_list
+from foveal.data.masks.pairing import Candidates, by_folder, match_folders
+from foveal.data.masks.values import VOC_NUMBERS, WHITE, count_values, open_mask
 
 EXPECTED = "VOC's SegmentationClass/"
 

@@ -3,28 +3,36 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import yaml
 
 from foveal.core.boxes import Floats, sides
 from foveal.core.errors import FovealError
-from foveal.core.naming import is_split, role, split_in
+from foveal.core.naming import role
 from foveal.core.results import Objects
+from foveal.core.shapes import Polygons
 from foveal.data.dataset import Sample
+from foveal.data.files.folder import Folder, children
+from foveal.data.files.parsing import peek, read_lines
 from foveal.data.findings import Findings
-from foveal.data.folder import Folder, absolute, children, list_file
-from foveal.data.labelling import Entry, Labelling, Listing
-from foveal.data.parsing import peek, read_lines, read_paths, read_yaml
-from foveal.data.regions.class_lists import numbered_names
-from foveal.data.regions.shapes import Polygons
-from foveal.data.regions.tracing import joined, rings, with_shapes
-from foveal.data.writing import UNSPLIT, Writer, write_lines
+from foveal.data.formats.yolo_settings import (
+    DESCRIPTIONS,
+    STAND_INS,
+    declared_names,
+    find_descriptions,
+    listed_names,
+    read_settings,
+    split_homes,
+    split_listings,
+    split_places,
+)
+from foveal.data.labelling import Entry, Labelling
+from foveal.data.writing.tracing import joined, rings, with_shapes
+from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
-_DESCRIPTIONS = (".yaml", ".yml", ".data")
-SUFFIXES: tuple[str, ...] = (*_DESCRIPTIONS, ".names", ".txt")
+SUFFIXES: tuple[str, ...] = (*DESCRIPTIONS, ".names", ".txt")
 EXPECTED = "YOLO .txt files"
 HAS_SHAPES = True
 ONE_A_PICTURE = True
@@ -32,14 +40,15 @@ ONE_A_PICTURE = True
 _ROW = re.compile(rb"^\W*\d[\d.]*([ \t,;]+[-+.\deE]+){4}", re.MULTILINE)
 _ROW_OF_FRACTIONS = re.compile(rb"^\W*\d+(\.0*)?([ \t,;]+-?(\d?[.,]\d+|[01]\b)([eE]-\d+)?){4}")
 _NAME_FILES = ("classes.txt", "_classes.txt", "labels.txt", "names.txt", "_darknet.labels")
-_STAND_INS = "stand_ins"  # the splits that are written only because Ultralytics needs them
 _LARGEST_FRACTION = 2  # a box may reach past the edge, but beyond this the numbers are pixels
 
 
 def find(folder: Folder) -> list[Path]:
-    descriptions = [path for path in _descriptions(folder) if path.is_relative_to(folder.scope)]
+    descriptions = [path for path in find_descriptions(folder) if path.is_relative_to(folder.scope)]
     declared = [
-        _homes(place, folder) if place else [] for path in descriptions for *_, place in _places(path)
+        split_homes(place, folder) if place else []
+        for path in descriptions
+        for *_, place in split_places(path)
     ]
     homes = [home for homes in declared for home in homes]
     for home in homes:
@@ -58,26 +67,17 @@ def find(folder: Folder) -> list[Path]:
     return files if (descriptions and named) or any(_starts_with(_ROW, path) for path in files) else []
 
 
-def described_classes(folder: Folder) -> set[str]:
-    """The classes that the set's description names, if it has one."""
-    return {
-        name
-        for path in _descriptions(folder)
-        for name in _declared_names(path, _settings(path)["names"]).values()
-    }
-
-
 def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
-    descriptions = _descriptions(folder)
+    descriptions = find_descriptions(folder)
     if any(
-        _settings(path) != _settings(descriptions[0]) or path.parent != descriptions[0].parent
+        read_settings(path) != read_settings(descriptions[0]) or path.parent != descriptions[0].parent
         for path in descriptions[1:]
     ):
         cause = f"holds several descriptions: {', '.join(map(str, descriptions))}"
         raise FovealError(folder.given, cause, "Pass one of them")
     description = descriptions[0] if descriptions else None
-    settings = _settings(description) if description else {}
-    declared = _declared_names(description, settings["names"]) if description else {}
+    settings = read_settings(description) if description else {}
+    declared = declared_names(description, settings["names"]) if description else {}
     limit = [folder.scope, *folder.enclosing()][-1]
 
     @cache
@@ -85,7 +85,7 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
         """The nearest list of names: labelling tools leave one in each folder, each in its own order."""
         for path in children(directory):
             if path.name.lower() in _NAME_FILES or path.name.lower().endswith(".names"):
-                return _listed_names(path)
+                return listed_names(path)
         return names_for(directory.parent) if limit in directory.parents else {}
 
     entries: list[Entry] = []
@@ -95,7 +95,7 @@ def read(files: list[Path], folder: Folder, findings: Findings) -> Labelling:
         classes |= dict.fromkeys(names.values())
         with findings.label_file():
             entries.append(_entry(path, names, keypoints="kpt_shape" in settings))
-    listings = list(_listings(description, folder, findings)) if description else []
+    listings = list(split_listings(description, folder, findings)) if description else []
     return Labelling(entries, list(classes), listings or folder.listings(), description)
 
 
@@ -126,7 +126,7 @@ class YoloWriter(Writer):
         settings = {
             **places,
             **stand_ins,
-            **({_STAND_INS: stand_ins} if stand_ins else {}),
+            **({STAND_INS: stand_ins} if stand_ins else {}),
             "names": [*self.ids],
         }
         text = yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)
@@ -204,95 +204,3 @@ def _box(values: list[float]) -> tuple[float, float, float, float]:
         return x - width / 2, y - height / 2, x + width / 2, y + height / 2
     xs, ys = values[::2], values[1::2]
     return min(xs), min(ys), max(xs), max(ys)
-
-
-def _descriptions(folder: Folder) -> list[Path]:
-    """The `data.yaml` or `obj.data` that was given, else the outermost within, else the nearest above."""
-    if folder.given.is_file() and folder.given.suffix.lower() in _DESCRIPTIONS:
-        if "names" not in _settings(folder.given):
-            raise FovealError(folder.given, "has no `names`", "List the classes under `names`")
-        return [folder.given]
-    for files in (folder.files(*_DESCRIPTIONS), *map(children, folder.enclosing())):
-        if found := list(filter(_is_description, files)):
-            ranks = [("train" not in _settings(p), len(p.parts), p.suffix == ".data") for p in found]
-            return [path for path, rank in zip(found, ranks, strict=True) if rank == min(ranks)]
-    return []
-
-
-def _is_description(path: Path) -> bool:
-    if path.suffix.lower() not in _DESCRIPTIONS or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.search(rb"\bnames['\"]?\s*[:=]", file.read(1 << 20))) and "names" in _settings(path)
-
-
-def _settings(path: Path) -> dict[str, Any]:
-    if path.suffix.lower() == ".data":
-        pairs = (line.partition("=") for line in read_lines(path) if not line.startswith("#"))
-        return {key.strip(): value.strip() for key, _, value in pairs}
-    settings = read_yaml(path)
-    return settings if isinstance(settings, dict) else {}
-
-
-def _declared_names(description: Path, names: Any) -> dict[int, str]:
-    if isinstance(names, str):  # the path of a file of names; without it, the nearest such file serves
-        path = _resolve(description.parent, names) if names else None
-        return _listed_names(path) if path and path.is_file() else {}
-    if (numbered := numbered_names(names)) is None:
-        cause = "its `names` are neither a list of names nor a mapping from id to name"
-        raise FovealError(description, cause, "Write them as `names: [cat, dog]`")
-    return dict(sorted(numbered.items()))
-
-
-def _listed_names(path: Path) -> dict[int, str]:
-    return numbered_names(read_lines(path)) or {}
-
-
-def _places(description: Path) -> Iterator[tuple[str, str, Path | None]]:
-    """Each split's folders or list files: the split, the path as written, and where that is here."""
-    settings = _settings(description)
-    prefix = path if isinstance(path := settings.get("path"), str) else ""
-    stand_ins = found if isinstance(found := settings.get(_STAND_INS), dict) else {}
-    for split, value in settings.items():
-        if stand_ins.get(split) == value:
-            continue
-        for written in value if isinstance(value, list) else [value]:
-            if is_split(split) and isinstance(written, str) and written not in ("", "null", "~"):
-                yield split, written, _resolve(description.parent, written, prefix)
-
-
-def _resolve(home: Path, written: str, prefix: str = "") -> Path | None:
-    """Where a path leads. Sets get moved and copied, so what lies beside the description comes first."""
-    path = PureWindowsPath(prefix, written)
-    parts = [part for part in path.parts[bool(path.anchor) :] if part != ".."]
-    split = split_in(PureWindowsPath(written).parts[-2:])
-    endings = [parts[start:] for start in range(len(parts)) if not split or split in parts[start:]]
-    places = [*(home.joinpath(*ending) for ending in endings), absolute(home / path.as_posix())]
-    return next((place for place in places if place != place.parent and place.exists()), None)
-
-
-def _homes(place: Path, folder: Folder) -> list[Path]:
-    """The folders that hold the pictures and labels of a split's folder or list file."""
-    homes = [place]
-    if place.is_file():
-        listed = [absolute(place.parent / line) for line in read_paths(place)]
-        homes = sorted({path.parent for path in listed})
-        names = {picture.name for picture in folder.pictures if picture.is_relative_to(place.parent)}
-        if all(path.name in names for path in listed):  # a copied set's lists may still lead to the original
-            homes = [home for home in homes if home.is_relative_to(place.parent)]
-    mirrors = [Path("labels".join(str(home).rsplit("images", 1))) for home in homes]
-    return [home for home in dict.fromkeys(homes + mirrors) if home.is_dir()]
-
-
-def _listings(description: Path, folder: Folder, findings: Findings) -> Iterator[Listing]:
-    for key, written, place in _places(description):
-        if place is None:
-            findings.warn(description, f"its {key} split, {written}, is not there")
-            continue
-        on_disk = split_in([*place.parts[-2:-1], place.stem if place.is_file() else place.name])
-        split = on_disk if on_disk and role(on_disk) == role(key) else key
-        if place.is_file():
-            yield list_file(split, place)
-        else:
-            inside = [str(path) for path in folder.pictures if path.parts[: len(place.parts)] == place.parts]
-            yield Listing(split, description, place, inside)

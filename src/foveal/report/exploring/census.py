@@ -12,7 +12,7 @@ from foveal.core.boxes import Floats, sides
 from foveal.core.masks import BACKGROUND
 from foveal.core.pictures import Picture
 from foveal.data import Dataset, Sample
-from foveal.data.checks import every_sample, pictures_by_class
+from foveal.data.checking.run import pictures_by_class
 from foveal.report.charts import histogram
 from foveal.report.markup import Section, render
 
@@ -64,7 +64,7 @@ def evenly(items: Sequence[Item], most: int) -> list[Item]:
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    samples = every_sample(dataset)
+    samples = dataset.samples
     found = [_classes(dataset)]
     if samples[0].label is None:
         found.append(_objects(samples, dataset.classes))
@@ -77,7 +77,7 @@ def sections(dataset: Dataset) -> list[Section]:
 
 def sizes(dataset: Dataset) -> str:
     """The pictures' sizes in a sentence."""
-    counts = Counter(sample.size for sample in every_sample(dataset))
+    counts = Counter(sample.size for sample in dataset.samples)
     if not counts or unit(dataset) != "pictures":
         return ""
     size, count = counts.most_common(1)[0]
@@ -94,7 +94,7 @@ def _classes(dataset: Dataset) -> Section:
         {split: every[split] for split in every if split in largest},
         pictures_by_class(dataset),
     )
-    first = every_sample(dataset)[0]
+    first = dataset.samples[0]
     key = "pixels" if first.regions else "by_class"
     amounts: dict[str, Any] = {split: Counter(counts.get(key, {})) for split, counts in splits.items()}
     peaks = {

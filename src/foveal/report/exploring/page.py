@@ -10,7 +10,6 @@ from markupsafe import Markup
 from foveal.core.errors import FovealError
 from foveal.core.files import replacing, require_outside, writing
 from foveal.data import Problem
-from foveal.data.checks import every_sample
 from foveal.evaluation.audit import Audit
 from foveal.report.exploring import census, tiles
 from foveal.report.markup import Section, render
@@ -41,7 +40,7 @@ def page_path(out: Path, data: Path) -> Path:
 
 
 def write_page(path: Path, audit: Audit) -> None:
-    samples, errors = every_sample(audit), sum(each.severity == "error" for each in audit.problems)
+    samples, errors = audit.samples, sum(each.severity == "error" for each in audit.problems)
     figures = [("Classes", len(audit.classes), "By name")]
     if objects := sum(len(sample.objects) for sample in samples):
         figures.append(("Objects", objects, f"{objects / len(samples):.1f} a picture"))

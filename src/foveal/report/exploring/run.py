@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
-from foveal.data import checks
+from foveal.data import read_dataset
+from foveal.data.checking.run import examine
 from foveal.evaluation.audit import Audit, audit
 from foveal.report.exploring.page import page_path, write_page
 
@@ -40,7 +41,7 @@ def check(
             cause = f"is a model for the {model.card.task} task"
             raise FovealError(model.folder, cause, f"Give one for {task}, or name no task")
         task, ignore, sense = model.card.task, ignore or model.card.ignore, sense or model.card.sense
-    dataset = checks.check(path, task, ignore=ignore, sense=sense, decode=decode)
+    dataset = examine(read_dataset(path, task, ignore=ignore, sense=sense, strict=False), decode=decode)
     page = page and page_path(page, dataset.root)  # a set may reach beyond the path that was given
     result = audit(dataset, model) if model else Audit(**vars(dataset))
     if page:

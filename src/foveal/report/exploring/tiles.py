@@ -15,8 +15,7 @@ from foveal.core.masks import BACKGROUND
 from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Picture, Size
 from foveal.data import Dataset, Sample
-from foveal.data.checks import every_sample
-from foveal.data.leaks import Duplicate
+from foveal.data.checking.leaks import Duplicate
 from foveal.data.previews import preview
 from foveal.evaluation.audit import Audit
 from foveal.evaluation.suspects import Suspect
@@ -57,7 +56,7 @@ def doubts(audit: Audit) -> list[Section]:
 
 def gallery(dataset: Dataset) -> Section:
     """The classes take turns, rarest first, so that each is seen."""
-    samples = every_sample(dataset)
+    samples = dataset.samples
     is_filed = samples[0].label is not None
     most = _FILED_SHOWN if is_filed else _LABELLED_SHOWN
     by_class: dict[str | None, list[Sample]] = defaultdict(list)

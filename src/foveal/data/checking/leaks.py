@@ -1,0 +1,114 @@
+"""Pictures that lie in two splits, as the same file or as near-duplicates."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from foveal.core.depth import Sense
+from foveal.core.naming import Role, role
+from foveal.core.parallel import cores, map_ahead
+from foveal.data.checking.likeness import meshes, pictures
+from foveal.data.checking.likeness.search import Lead
+from foveal.data.dataset import Dataset, Sample
+from foveal.data.files.identities import identities
+from foveal.data.splitting.selection import with_role
+
+IDENTICAL = "identical"
+_ORDER = ("train", "val", "test", "trainval")
+_SIDES: dict[Role | None, int] = {"train": 0, "trainval": 0, "val": 1, "test": 2}
+_MOST_TRIES = 4  # for each picture and other split, so that a set of look-alikes takes linear time too
+
+
+class Likeness(Protocol):
+    """What a module in `likeness` provides."""
+
+    def glance(self, sample: Sample, sense: Sense) -> Any:
+        """Decode a file, and keep the little that `propose` needs."""
+
+    def propose(self, copies: Sequence[Any], originals: Sequence[Any]) -> list[Lead]: ...
+
+    def confirm(
+        self, copy: Sample, original: Sample, glances: Sequence[Any], lead: Lead, sense: Sense
+    ) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """A picture in one split and its `twin` in another."""
+
+    sample: Sample
+    split: str
+    twin: Sample
+    twin_split: str
+    kind: str
+    """`IDENTICAL` for the same bytes, else how the two differ."""
+
+    def describe(self) -> str:
+        twin = "the same picture" if self.kind == IDENTICAL else f"a near-duplicate ({self.kind})"
+        return f"is in {self.split}, and {twin} is in {self.twin_split} ({self.twin.path})"
+
+    def summary(self) -> dict[str, str]:
+        """Ready for JSON."""
+        twin = {"twin": str(self.twin.path), "twin_split": self.twin_split}
+        return {"path": str(self.sample.path), "split": self.split, **twin, "kind": self.kind}
+
+
+class _Member(NamedTuple):
+    sample: Sample
+    split: str
+
+
+def likeness_for(dataset: Dataset) -> Likeness:
+    if dataset.format == "meshes":
+        return meshes
+    return pictures
+
+
+def find_duplicates(dataset: Dataset, glances: Mapping[Path, Any]) -> list[Duplicate]:
+    """Across training, validation and test. With no `glances`, only identical files are found."""
+    identity = identities(each.path for each in with_role(dataset, "train", "val", "trainval", "test"))
+    first_seen: dict[str, _Member] = {}
+    found = []
+    for name in sorted(filter(role, dataset.splits), key=lambda name: _ORDER.index(role(name) or "")):
+        for sample in dataset.splits[name]:
+            first = first_seen.setdefault(identity[sample.path], _Member(sample, name))
+            is_expected = role(name) == "trainval" and role(first.split) != "test"
+            if role(name) != role(first.split) and not is_expected:
+                found.append(Duplicate(sample, name, *first, IDENTICAL))
+    return found + (_near_duplicates(list(first_seen.values()), dataset, glances) if glances else [])
+
+
+def _near_duplicates(
+    members: Sequence[_Member], dataset: Dataset, glances: Mapping[Path, Any]
+) -> list[Duplicate]:
+    """For each picture, at most one from each side before its own. Either may be the copy."""
+    likeness, seen = likeness_for(dataset), [glances[member.sample.path] for member in members]
+    sides = [_SIDES[role(member.split)] for member in members]
+
+    def leads_to(side: int) -> list[Lead]:
+        """Each side is searched apart, or a picture's neighbours in its own would crowd out the others."""
+        copies = [row for row, each in enumerate(sides) if each != side]
+        originals = [row for row, each in enumerate(sides) if each == side]
+        leads = likeness.propose([seen[row] for row in copies], [seen[row] for row in originals])
+        return [lead._replace(query=copies[lead.query], stored=originals[lead.stored]) for lead in leads]
+
+    def settle(leads: list[Lead]) -> Duplicate | None:
+        nearest = {(lead.query, lead.query_form, lead.stored): lead for lead in sorted(leads, reverse=True)}
+        for lead in sorted(nearest.values())[:_MOST_TRIES]:
+            pair = lead.query, lead.stored
+            copy, original = (members[row].sample for row in pair)
+            if kind := likeness.confirm(copy, original, [seen[row] for row in pair], lead, dataset.sense):
+                earlier, later = (members[row] for row in sorted(pair, key=sides.__getitem__))
+                return Duplicate(later.sample, later.split, earlier.sample, earlier.split, kind)
+        return None
+
+    if len(set(sides)) < 2:
+        return []
+    tries = defaultdict(list)
+    for lead in chain.from_iterable(map_ahead(leads_to, sorted(set(sides)), cores())):
+        earlier, later = sorted((lead.query, lead.stored), key=sides.__getitem__)
+        tries[later, sides[earlier]].append(lead)
+    return list(filter(None, map_ahead(settle, (tries[key] for key in sorted(tries)), cores())))

@@ -1,0 +1,28 @@
+"""Whether one mesh is another, moved, turned, mirrored, scaled or saved in another format."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveal.core.boxes import Floats
+from foveal.core.depth import Sense
+from foveal.data.checking.likeness.search import Lead, leads
+from foveal.data.dataset import Sample
+from foveal.render.formats import read_mesh
+from foveal.render.signature import is_among, signature
+
+_REACH = 0.05  # far wider than signatures of one shape differ; `confirm` decides
+
+
+def glance(sample: Sample, sense: Sense) -> Floats:
+    return signature(read_mesh(sample.path).placed())
+
+
+def propose(copies: Sequence[Floats], originals: Sequence[Floats]) -> list[Lead]:
+    return leads(np.array(copies)[:, None], np.array(originals)[:, None], _REACH)
+
+
+def confirm(
+    copy: Sample, original: Sample, glances: Sequence[Floats], lead: Lead, sense: Sense
+) -> str | None:
+    return "of the same shape" if is_among(glances[0], glances[1][None]) else None

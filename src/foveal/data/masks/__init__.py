@@ -1,0 +1,1 @@
+"""Mask files to samples: pairing them with pictures, telling their values, and naming those as classes."""

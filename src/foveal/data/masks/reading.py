@@ -1,0 +1,116 @@
+"""Going through a set's masks once, to learn its classes and to fit each mask to its picture."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from foveal.core.errors import FovealError
+from foveal.core.masks import IGNORED, Segmentation, resize_mask
+from foveal.core.parallel import cores, map_ahead
+from foveal.core.pictures import Size, turn_upright
+from foveal.core.results import Objects
+from foveal.data.dataset import Sample
+from foveal.data.files.folder import common_folder
+from foveal.data.findings import Findings
+from foveal.data.labelling import ClassList, Entry
+from foveal.data.masks import blur
+from foveal.data.masks.consensus import class_values, find_smoothed, settle_palettes
+from foveal.data.masks.legend import Legend, name_values
+from foveal.data.masks.surveys import LOSSLESS, Survey, survey_mask, too_blurred
+from foveal.data.masks.values import WHITE
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_BATCH = 32  # a small mask takes little longer to decode than to hand to a thread
+_NO_OBJECTS = Objects.of()
+
+
+@dataclass(eq=False, slots=True)
+class MaskFile:
+    """The regions of one picture, decoded whenever they are read."""
+
+    decode: Callable[[], Image.Image]
+    legend: Legend
+    size: Size
+    orientation: int
+    """The picture's EXIF orientation, if the mask was drawn without it."""
+    blurred: bool
+    areas: Mapping[str, int] = field(default_factory=dict)
+
+    def read(self) -> Segmentation:
+        image = turn_upright(self.decode(), self.orientation)
+        mask = blur.snap(image, self.legend.places) if self.blurred else self.legend.apply(image)
+        return Segmentation(
+            mask if image.size == self.size else resize_mask(mask, self.size), self.legend.classes
+        )
+
+
+def read_masks(
+    entries: Mapping[Path, Entry], listed: ClassList | None, ignore: Collection[str], findings: Findings
+) -> tuple[tuple[str, ...], dict[Path, Sample]]:
+    """The set's classes and its usable pictures."""
+    surveys = list(_each(lambda item: survey_mask(*item), list(entries.items()), findings))
+    by_index = settle_palettes(surveys, listed, findings)
+    find_smoothed([survey for survey in surveys if not (by_index and survey.palette)], listed)
+    seen = class_values(surveys, listed)
+    if any(survey.blurred for survey in surveys) and not blur.can_snap(seen):
+        for survey in filter(lambda survey: survey.blurred, surveys):
+            findings.leave_out(too_blurred(survey.source))
+        surveys = [survey for survey in surveys if not survey.blurred]
+        seen = class_values(surveys, listed)
+    if not surveys:
+        return (), {}
+    where = common_folder(survey.source for survey in surveys)
+    legend = Legend(*name_values(seen, listed, ignore, where, findings), by_index)
+    _report(surveys, legend, findings)
+    return legend.classes, {
+        sample.path: sample for sample in _each(partial(_sample, legend), surveys, findings)
+    }
+
+
+def _each(work: Callable[[_Item], _Result], items: list[_Item], findings: Findings) -> Iterator[_Result]:
+    """Work in threads, leaving out the items that are at fault."""
+
+    def attempt(item: _Item) -> _Result | FovealError:
+        try:
+            return work(item)
+        except FovealError as fault:
+            return FovealError(*fault.args)  # without its traceback, which holds the pixels
+
+    batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+    for results in map_ahead(lambda batch: list(map(attempt, batch)), batches, min(cores(), 4)):
+        for result in results:
+            if isinstance(result, FovealError):
+                findings.leave_out(result)
+            else:
+                yield result
+
+
+def _report(surveys: list[Survey], legend: Legend, findings: Findings) -> None:
+    for survey in filter(lambda survey: survey.warning, surveys):
+        findings.warn(survey.source, survey.warning)
+    if blurred := [survey.source for survey in surveys if survey.blurred]:
+        found = f"has blurred colours, which are snapped to the classes ({len(blurred)} masks are so)"
+        findings.warn(blurred[0], f"{found}. {LOSSLESS}")
+    held = {frozenset(survey.counts): survey.source for survey in surveys}
+    is_mixed = legend.places.keys() == {0, 1, WHITE} and not any(values >= {1, WHITE} for values in held)
+    if is_mixed and (mask := held.get(frozenset({0, WHITE}))):
+        findings.warn(mask, "holds 0 and 255 where other masks hold 0 and 1; its 255 is ignored, not a class")
+
+
+def _sample(legend: Legend, survey: Survey) -> Sample:
+    regions = MaskFile(survey.decode, legend, survey.size, survey.orientation, survey.blurred)
+    if survey.blurred or survey.resized:
+        regions.areas = regions.read().areas
+    else:
+        areas: Counter[int] = Counter()
+        for value, count in survey.counts.items():
+            areas[legend.places[value]] += count
+        regions.areas = {legend.classes[place]: areas[place] for place in sorted(areas) if place != IGNORED}
+    return Sample(survey.picture, survey.size, _NO_OBJECTS, regions)

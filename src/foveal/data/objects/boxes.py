@@ -1,0 +1,99 @@
+"""Putting labels as written onto their picture: in its pixels, inside it, and with corners in order."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import compress, repeat
+from pathlib import Path
+
+import numpy as np
+
+from foveal.core.boxes import Floats, area, clip
+from foveal.core.errors import FovealError
+from foveal.core.pictures import SLACK_PX, Size, picture_size
+from foveal.core.results import Objects
+from foveal.data.dataset import Sample
+from foveal.data.findings import Findings
+from foveal.data.labelling import Entry
+
+_ROUNDING_PX = 0.5  # a box this far past the edge is an exporter's rounding, and not worth a warning
+
+
+def read_boxes(
+    entries: Mapping[Path, Entry], names: Iterable[str], findings: Findings
+) -> tuple[tuple[str, ...], dict[Path, Sample]]:
+    """The set's classes, which start with `names`, and its usable pictures."""
+    samples = {}
+    for picture, entry in entries.items():
+        try:
+            size = picture_size(picture)
+            scale = scale_to_picture(entry, picture, size, findings)
+            samples[picture] = repair(entry, picture, size, scale, findings)
+        except FovealError as fault:
+            findings.leave_out(fault)
+    used = {label for sample in samples.values() for label in sample.objects.labels.tolist()}
+    return tuple(dict.fromkeys([*names, *sorted(used)])), samples
+
+
+def repair(entry: Entry, picture: Path, size: Size, scale: tuple[float, float], findings: Findings) -> Sample:
+    """The picture, with the entry's objects in Foveal's convention."""
+    objects, kept = _repaired(entry, picture, size, scale, findings)
+    shapes = compress(entry.shapes, kept) if any(entry.shapes) else ()
+    return Sample(picture, size, objects, shapes=tuple(shape and shape.scaled(scale) for shape in shapes))
+
+
+def _repaired(
+    entry: Entry, picture: Path, size: Size, scale: tuple[float, float], findings: Findings
+) -> tuple[Objects, Iterable[bool]]:
+    """The objects that are kept, and which they are."""
+    objects = entry.objects
+    if scale == (1, 1) and all(
+        0 <= x0 < x1 <= size.width and 0 <= y0 < y1 <= size.height
+        for x0, y0, x1, y1 in objects.boxes.tolist()
+    ):
+        return objects, repeat(True)
+    written = objects.boxes * np.array(scale * 2)
+    ordered = np.sort(written.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    boxes = clip(ordered, width=size.width, height=size.height)
+    kept = area(boxes) > 0
+    sized = area(ordered) > 0
+    repairs = {
+        "a box of no size is dropped": ~sized,
+        "a box outside the picture is dropped": sized & ~kept,
+        "a box with swapped corners is put in order": kept & (ordered != written).any(axis=1),
+        "a box past the edge is clipped": kept & (np.abs(boxes - ordered) > _ROUNDING_PX).any(axis=1),
+    }
+    for message, rows in repairs.items():
+        for label in objects.labels[rows]:
+            findings.warn(entry.source, f"{message} ({label} in {picture.name})")
+    is_stated = objects.areas != area(objects.boxes)
+    areas = np.where(is_stated, objects.areas * math.prod(scale), area(boxes))
+    return replace(objects, boxes=boxes, areas=areas)[kept], kept.tolist()
+
+
+def scale_to_picture(entry: Entry, picture: Path, size: Size, findings: Findings) -> tuple[float, float]:
+    """What turns the label file's units into the picture's pixels. Raises if there is no telling."""
+    if entry.fractions or not len(entry.objects):
+        return size
+    boxes = entry.objects.boxes
+    if boxes.max() <= 1 and (boxes % 1).any():
+        cause = f"the boxes of {picture.name} are fractions of its size, expected pixels"
+        raise FovealError(entry.source, cause, "Export the labels again")
+    width, height = stated = entry.stated_size
+    if min(stated) <= 0 or math.dist(stated, size) <= SLACK_PX:
+        return 1, 1
+
+    found = f"gives {picture.name} as {width:g}x{height:g}, but upright it is {size.width}x{size.height}"
+    # Tools that show a photo upright often still record the size that it is stored in.
+    if _fit(boxes, size) and ((height, width) == size or not _fit(boxes, stated)):
+        findings.warn(entry.source, f"{found}; the boxes are taken as drawn on the upright picture")
+        return 1, 1
+    if _fit(boxes, stated) and size.is_resized(stated):
+        findings.warn(entry.source, f"{found}; the boxes are scaled to match")
+        return size.width / width, size.height / height
+    remedy = "Label this picture again, or correct the size if the boxes are right"
+    raise FovealError(entry.source, f"{found}, so the boxes can't be placed", remedy)
+
+
+def _fit(boxes: Floats, size: tuple[float, float]) -> bool:
+    return bool((boxes <= np.array(size * 2) + SLACK_PX).all())

@@ -1,0 +1,110 @@
+"""Regions painted from the outlines of objects."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from foveal.core.errors import FovealError
+from foveal.core.masks import BACKGROUND, IGNORED, Segmentation
+from foveal.core.pictures import Size, picture_size
+from foveal.core.shapes import Polygons, Runs, Shape
+from foveal.data.dataset import Sample
+from foveal.data.files.folder import common_folder
+from foveal.data.findings import Findings
+from foveal.data.labelling import Entry
+from foveal.data.masks.legend import as_classes, class_name, report_unused
+from foveal.data.objects.boxes import repair, scale_to_picture
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """Shapes with their places in `classes`, in the order to paint them over `ground`."""
+
+    shapes: tuple[tuple[Shape, int], ...]
+    ground: int
+    size: Size
+    classes: tuple[str, ...]
+
+    @cached_property
+    def areas(self) -> Mapping[str, int]:
+        return self.read().areas
+
+    def read(self) -> Segmentation:
+        mask = np.full(self.size[::-1], self.ground, np.uint8)
+        for shape, place in self.shapes:
+            shape.paint(mask, place)
+        return Segmentation(mask, self.classes)
+
+
+def mostly_outlined(entries: Collection[Entry]) -> bool:
+    """Whether most objects have a shape that says more than a box would."""
+    outlined = sum(not shape.is_rectangle for entry in entries for shape in entry.shapes if shape)
+    return outlined > sum(len(entry.objects) for entry in entries) / 2
+
+
+def read_outlines(
+    entries: Mapping[Path, Entry], names: Iterable[str], ignore: Collection[str], findings: Findings
+) -> tuple[tuple[str, ...], dict[Path, Sample]]:
+    """The set's classes and its usable pictures."""
+    if not entries:
+        return (), {}
+    where = common_folder(entry.source for entry in entries.values())
+    meanings = {name: class_name(name, ignore) for name in (BACKGROUND, *names)}
+    report_unused(ignore, meanings, where, findings)
+    classes = as_classes(meanings.values(), where)
+    places = {name: classes.index(meant) if meant else IGNORED for name, meant in meanings.items()}
+    samples = {}
+    for picture, entry in entries.items():
+        try:
+            size = picture_size(picture)
+            scale = scale_to_picture(entry, picture, size, findings)
+            shapes = _placed(entry, picture, size, scale, places, findings)
+            sample = repair(entry, picture, size, scale, Findings())  # an outline may well cross the edge
+        except FovealError as fault:
+            findings.leave_out(fault)
+            continue
+        kept = np.array([places[label] != IGNORED for label in sample.objects.labels.tolist()], bool)
+        regions = Outlines(shapes, places[BACKGROUND], size, classes)
+        samples[picture] = Sample(
+            picture, size, sample.objects[kept], regions, shapes=tuple(compress(sample.shapes, kept))
+        )
+    return classes, samples
+
+
+def _placed(
+    entry: Entry,
+    picture: Path,
+    size: Size,
+    scale: tuple[float, float],
+    places: Mapping[str, int],
+    findings: Findings,
+) -> tuple[tuple[Shape, int], ...]:
+    """The shapes in the picture's pixels, largest first, so that none hides a smaller one."""
+    placed: list[tuple[Shape, int]] = []
+    for shape, box, label in zip(
+        entry.shapes, entry.objects.boxes, entry.objects.labels.tolist(), strict=True
+    ):
+        if shape is None:
+            findings.warn(
+                entry.source, f"the box of an object with no outline is ignored ({label} in {picture.name})"
+            )
+            placed.append((Polygons.of_box(box).scaled(scale), IGNORED))
+        elif isinstance(shape, Runs):
+            if not size.is_resized(shape.size):
+                found = (
+                    f"{shape.size.width}x{shape.size.height}, but upright it is {size.width}x{size.height}"
+                )
+                raise FovealError(entry.source, f"has a mask for {picture.name} of {found}", "Label it again")
+            placed.append((replace(shape, scale=(size.width / shape.size.width) ** 2), places[label]))
+        else:
+            x0, y0, x1, y1 = (shape := shape.scaled(scale)).box
+            if x1 <= 0 or y1 <= 0 or x0 >= size.width or y0 >= size.height:
+                findings.warn(
+                    entry.source, f"an outline outside the picture is dropped ({label} in {picture.name})"
+                )
+            placed.append((shape, places[label]))
+    return tuple(sorted(placed, key=lambda item: -item[0].area))

@@ -1,0 +1,137 @@
+"""A folder a class, of colour pictures, depth pictures or meshes; or the views that `foveal render` wrote."""
+
+import json
+from collections import Counter, defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from foveal.core.class_folders import Place, class_folders
+from foveal.core.depth import Sense, sense_of
+from foveal.core.errors import FovealError
+from foveal.core.naming import split_in
+from foveal.core.pictures import Size, UnreadablePicture, header_of, opened, picture_size
+from foveal.data.dataset import Dataset, Sample
+from foveal.data.files.folder import Folder
+from foveal.data.files.parsing import MOST_BYTES, parsing, read_lines
+from foveal.data.findings import Findings
+from foveal.data.reading.instances import instances
+from foveal.data.reading.membership import gather_splits
+from foveal.render.formats import FORMATS as MESH_FORMATS
+from foveal.render.layouts import find_meshes
+from foveal.render.manifest import INDEX_NAME, rendered_from
+from foveal.render.settings import ViewSettings
+
+_STRAY_SHARE = 0.2  # up to this, pictures of the other sense are strays, and not half of the data
+_MOST_TEXTURES = 20  # of a mesh, on average
+_Filed = list[tuple[str | None, Sample]]
+"""Samples, each with its split."""
+
+
+class ClassFolders:
+    EXPECTED = "a folder of pictures or meshes for each class"
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        scope = folder.scope.parts
+        self._pictures = [path for path in folder.pictures if path.parts[: len(scope)] == scope]
+        self._top = folder.top if self._pictures else folder.scope
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether these are meshes or their views, which have no other kind of label."""
+        return self._rendering is not None or (self._folder.given.is_dir() and self._has_meshes)
+
+    @property
+    def labels(self) -> set[str]:
+        """The names of the folders that would be the pictures' classes."""
+        return {place.label for place in self._places.values() if place.label}
+
+    def read(self, sense: Sense | None, findings: Findings) -> Dataset:
+        """`sense` chooses among pictures, if there are both kinds."""
+        if self._rendering:
+            name, sense, filed = "views", "depth", self._read_views(self._rendering, findings)
+        elif self._has_meshes:
+            name, sense, filed = "meshes", "depth", self._read_meshes()
+        else:
+            name, (sense, filed) = "folders", self._read_pictures(sense, findings)
+        unfiled = Counter(sample.path.parent for _, sample in filed if sample.label is None)
+        if unfiled.total() == len(filed) and (filed or not findings.problems):
+            raise FovealError(self._folder.given, "has no class folders", f"Give {self.EXPECTED}")
+        for directory, count in unfiled.items():
+            findings.warn(directory, f"is no class's folder; {count} left out")
+        samples = {sample.path: sample for _, sample in filed if sample.label is not None}
+        members = defaultdict(set)
+        for split, sample in filed:
+            if split:
+                members[split].add(sample.path)
+        splits = gather_splits(samples, members, self._folder.given, findings)
+        classes = tuple(sorted({name for each in splits.values() for one in each for name in one.classes}))
+        root = self._rendering or self._folder.scope
+        return Dataset(root, "classify", name, classes, splits, tuple(findings.problems), sense=sense)
+
+    @cached_property
+    def _places(self) -> dict[Path, Place]:
+        return class_folders(self._pictures, self._top)
+
+    @cached_property
+    def _rendering(self) -> Path | None:
+        """The folder of views that the data is, or is a split of."""
+        return next(filter(rendered_from, (self._folder.scope, self._folder.scope.parent)), None)
+
+    @cached_property
+    def _has_meshes(self) -> bool:
+        """A few pictures in the meshes' own folders are their textures; meshes among pictures are strays."""
+        meshes = self._folder.files(*MESH_FORMATS)
+        if not meshes or not self._pictures:
+            return bool(meshes)
+        places = class_folders([*meshes, *self._pictures], self._folder.scope)
+        labels = {places[path.parent].label for path in meshes} - {None}
+        apart = sum(places[path.parent].label not in labels for path in self._pictures)
+        return len(labels) > 1 and apart <= len(meshes) and len(self._pictures) < _MOST_TEXTURES * len(meshes)
+
+    def _read_meshes(self) -> _Filed:
+        size = Size(ViewSettings.size, ViewSettings.size)
+        split = split_in(self._folder.scope.relative_to(self._folder.top).parts)
+        return [
+            (source.split or split, Sample(source.path, size, label=source.label, mesh=source.path))
+            for source in find_meshes(self._folder.scope)
+        ]
+
+    def _read_views(self, root: Path, findings: Findings) -> _Filed:
+        if not (index := root / INDEX_NAME).is_file():
+            raise FovealError(root, "holds a rendering that did not finish", "Run `foveal render` again")
+        filed = []
+        with parsing(index, "a list of views", KeyError, TypeError):
+            for view in map(json.loads, filter(None, read_lines(index, MOST_BYTES))):
+                if (path := root / view["file"]).is_relative_to(self._folder.scope):
+                    about = {"label": view["class"], "view_of": view["object"], "mesh": Path(view["source"])}
+                    try:
+                        filed.append((view["split"], Sample(path, picture_size(path), **about)))
+                    except UnreadablePicture as fault:
+                        findings.leave_out(fault)
+        return filed
+
+    def _read_pictures(self, sense: Sense | None, findings: Findings) -> tuple[Sense, _Filed]:
+        sizes: dict[Sense, dict[Path, Size]] = {"colour": {}, "depth": {}}
+        for path in self._pictures:
+            try:
+                with opened(path) as image:
+                    sizes[sense_of(image)][path] = header_of(image)[0]
+            except UnreadablePicture as fault:
+                findings.leave_out(fault)
+        rarer, commoner = sorted(sizes, key=lambda each: (len(sizes[each]), each == "colour"))
+        if not (sense and sizes[sense]):
+            if len(sizes[rarer]) > _STRAY_SHARE * len(self._pictures):
+                examples = " and ".join(f"{each} ({next(iter(sizes[each]))})" for each in sizes)
+                remedy = "Choose with --sense colour or --sense depth"
+                raise FovealError(self._folder.given, f"holds pictures of both {examples}", remedy)
+            sense = commoner
+        if sense == commoner and len(sizes[rarer]) <= _STRAY_SHARE * len(self._pictures):
+            for path in sizes[rarer]:
+                findings.warn(path, f"is a {rarer} picture among {sense} pictures, and is left out")
+        places = {path: self._places[path.parent] for path in sizes[sense]}
+        things = instances(places)
+        return sense, [
+            (place.split, Sample(path, sizes[sense][path], label=place.label, view_of=things.get(path)))
+            for path, place in places.items()
+        ]

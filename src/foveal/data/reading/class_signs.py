@@ -1,0 +1,80 @@
+"""Telling folders of classes from the folders of a set whose labels are elsewhere, or missing."""
+
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from foveal.core.class_folders import ALSO_CLASSES
+from foveal.core.errors import FovealError
+from foveal.core.files import walk
+from foveal.core.naming import LABEL_FOLDERS, folder_words, is_plain_folder
+from foveal.data.files.folder import Folder, children
+from foveal.data.formats import FORMATS
+from foveal.data.formats.yolo_settings import described_classes
+from foveal.data.masks.pairing import match_masks
+from foveal.data.masks.surveys import is_photo
+
+_CLASS_WORDS = ALSO_CLASSES | {"class", "label", "mask"}
+_RECORDING = re.compile(
+    r"(batch|cam|camera|clip|day|fold|job|part|recording|run|seq|sequence|session|task|vid|video)[-_ ]?\d+"
+    r"|(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([-_ t].*)?",
+    re.IGNORECASE,
+)
+_WITHOUT_MASK = re.compile(r"(no|non|not|un|without)[-_ ]?mask", re.IGNORECASE)
+_EXAMPLES = 5
+
+
+def are_classes(labels: Collection[str], folder: Folder, found: Mapping[str, list[Path]]) -> bool:
+    """Whether folders of these names are classes. `found` has the set's label files, by format."""
+    return (
+        folder.given.is_dir()
+        and sum(map(_could_be_class, labels)) > 1
+        and not any(name.lower() in ("images", "jpegimages") for name in labels)
+        and all(_are_strays(name, files, folder) for name, files in found.items())
+        and not _misses_labels(labels, folder)
+        and not _has_masks(labels, folder)
+    )
+
+
+def _could_be_class(name: str) -> bool:
+    """As `cat`, `7` and `class_7` could, but not `rgb`, `masks` or `video_2`."""
+    words = [word for word in folder_words(name) if not word.isdecimal()]
+    is_word = len(words) <= 1 and _CLASS_WORDS.issuperset(words)
+    return (is_word or not is_plain_folder(name)) and not _RECORDING.fullmatch(name)
+
+
+def _are_strays(name: str, files: list[Path], folder: Folder) -> bool:
+    """Whether these label too few of the pictures to be what the set is for."""
+    count = len(folder.pictures)
+    return (
+        FORMATS[name].ONE_A_PICTURE
+        and len(files) <= min(count / 4, max(2, count / 50))
+        and not any(path.parent.name.lower() in LABEL_FOLDERS for path in files)
+    )
+
+
+def _misses_labels(labels: Collection[str], folder: Folder) -> bool:
+    """Whether there is an empty folder for labels, or a description of other classes."""
+    homes = {picture.parent for picture in folder.pictures}
+    outer = {above for home in homes for above in home.parents if above.is_relative_to(folder.scope)}
+    label_folders = [
+        path
+        for above in outer
+        for path in children(above)
+        if path.name.lower() in LABEL_FOLDERS and path.is_dir()
+    ]
+    has_empty = any(not any(walk(path)) for path in label_folders)
+    return has_empty or not described_classes(folder) <= set(labels)
+
+
+def _has_masks(labels: Collection[str], folder: Folder) -> bool:
+    """Whether files that are named like masks are masks, and not photos of people in masks."""
+    masks = list(match_masks(folder.pictures))
+    if len(masks) in (0, len(folder.pictures)) or any(map(_WITHOUT_MASK.search, labels)):
+        return False
+    photos = []
+    for path in masks[:: len(masks) // _EXAMPLES + 1]:
+        with suppress(FovealError):
+            photos.append(is_photo(path))
+    return sum(photos) <= len(photos) / 2

@@ -1,0 +1,43 @@
+"""Pictures that two files of one format label differently."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.data.files.folder import common_folder
+from foveal.data.findings import Findings
+from foveal.data.labelling import Entry
+
+
+def several_labellings(where: Path, places: Iterable[object]) -> FovealError:
+    return FovealError(where, f"holds several labellings: {', '.join(map(str, places))}", "Pass one of them")
+
+
+def undisputed(paired: dict[Path, list[Entry]], findings: Findings) -> dict[Path, Entry]:
+    disputed = _disputed(paired)
+    for picture in sorted(disputed):
+        cause = f"is labelled differently in {' and '.join(str(entry.source) for entry in paired[picture])}"
+        findings.leave_out(FovealError(picture, cause, "Keep one"))
+    return {path: paired[path][0] for path in sorted(paired.keys() - disputed, key=lambda path: path.parts)}
+
+
+def _disputed(paired: dict[Path, list[Entry]]) -> set[Path]:
+    """The pictures whose entries disagree. Raises if that is the rule and not the exception."""
+
+    def content(entry: Entry) -> frozenset[object]:
+        if entry.mask_of:
+            return frozenset([entry.source])
+        boxes = map(tuple, entry.objects.boxes.tolist())
+        return frozenset(zip(entry.objects.labels.tolist(), boxes, strict=True))
+
+    disputed = {
+        path for path, entries in paired.items() if entries[1:] and len(set(map(content, entries))) > 1
+    }
+    if not disputed:
+        return disputed
+    sizes = Counter(entry.group for entries in paired.values() for entry in entries)
+    disputes = Counter(entry.group for path in disputed for entry in paired[path])
+    if len(disputes) > 1 and any(count > sizes[group] / 2 for group, count in disputes.items()):
+        raise several_labellings(common_folder(disputes), sorted(disputes))
+    return disputed

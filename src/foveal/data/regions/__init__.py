@@ -1,1 +1,0 @@
-"""A class for every pixel, from mask files or outlines: pairing, naming, repair, and reading on demand."""

@@ -1,0 +1,158 @@
+"""Dividing a set into the pictures to learn from and those to validate on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from foveal.core.errors import FovealError
+from foveal.core.naming import role
+from foveal.data.dataset import Dataset, Problem, Sample, union
+from foveal.data.files.identities import identities
+from foveal.data.findings import Findings
+from foveal.data.reading.run import read_dataset
+from foveal.data.splitting.holdout import classes_in, set_aside
+from foveal.data.splitting.selection import names_by_role, names_like, select_split, with_role
+
+_VALIDATION_SHARE = 0.15
+_MOST_SET_ASIDE = 400
+
+
+@dataclass(frozen=True)
+class TrainingSplit:
+    """What to learn from and what to validate on. Neither has a picture of the other's, or of test's."""
+
+    train: tuple[Sample, ...]
+    val: tuple[Sample, ...]
+    source: str
+    """Where `val` came from, as a phrase: "the valid split"."""
+    problems: tuple[Problem, ...]
+    """What this choice left out or noticed, beyond the data set's own problems."""
+    roots: tuple[Path, ...]
+    """The folders of the data sets drawn on."""
+
+
+def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingSplit:
+    """Divide a set for training. `val` is a split's name or another set's path."""
+    findings, roots = Findings(), [dataset.root]
+    names = (
+        names_by_role(dataset, "train") or names_by_role(dataset, "trainval") or names_by_role(dataset, None)
+    )
+    names = names or names_by_role(dataset, "val")
+    if not names:
+        raise FovealError(dataset.root, "has only a test split", "Give a set that has training pictures")
+    train, test = union(dataset.splits[name] for name in names), with_role(dataset, "test")
+    if val is None:
+        held, source = with_role(dataset, "val"), f"the {'+'.join(names_by_role(dataset, 'val'))} split"
+    else:
+        held, source, other = _given_validation(dataset, val, findings)
+        test += with_role(other, "test")
+        roots.append(other.root)
+
+    # VOC's own protocol learns from all of trainval, of which val is half.
+    borrow = val is None and bool(test and names_by_role(dataset, "trainval")) and len(held) > _MOST_SET_ASIDE
+    if borrow:
+        train = with_role(dataset, "train", "val", "trainval")
+    identity = identities(sample.path for sample in (*train, *held, *test))
+    # To leave out every other view of the test objects would leave little or nothing to learn from.
+    if by_view := _mostly_shown(train, test):
+        found = "most objects that names tell of are in both training and test"
+        findings.warn(dataset.root, f"{found}, so test scores say little of new objects. Split by object")
+    train = _without(train, test, "test", identity, findings, views=not by_view)
+    held = _without(held, test, "test", identity, findings, views=not by_view)
+    if val is not None and not classes_in(held):
+        raise FovealError(val, "has no labelled object outside the test split", "Validate on other pictures")
+
+    if role(names[0]) == "train" and _mostly_shown(train, held):
+        findings.warn(
+            dataset.root, f"most training objects are also in {source}, so whole objects are set aside"
+        )
+        if val is None:
+            train, names = union([train, held]), [*names, *names_by_role(dataset, "val")]
+        held = ()
+
+    if not borrow and classes_in(held) and _without(train, held, "validation", identity, Findings()):
+        if role(names[0]) != "train":  # such a split is expected to hold the validation pictures
+            train = _apart(train, {sample.path for sample in held})[0]
+        train = _without(train, held, "validation", identity, findings)
+    else:
+        views = len(train) / max(len({sample.view_of or sample.path for sample in train}), 1)
+        share = min(max(1, round(len(train) * _VALIDATION_SHARE)), round(_MOST_SET_ASIDE * views))
+        count, among, origin = (_MOST_SET_ASIDE, held, source) if borrow else (share, train, "+".join(names))
+        train, held = _apart(train, set_aside(train, count, identity, among))
+        source = f"{_counted(held)} set aside from {origin}"
+    if not classes_in(train):
+        cause = "has no labelled object to learn from outside validation and test"
+        raise FovealError(dataset.root, cause, "Label some training pictures")
+    if not held:
+        held, source = train, "the training pictures themselves"
+        findings.warn(
+            dataset.root, "has too few pictures to set any aside, so validation scores are too high"
+        )
+    for name in sorted(classes_in(held) - classes_in(train)):
+        findings.warn(dataset.root, f"the class {name} is in validation but not in training")
+    return TrainingSplit(train, held, source, tuple(dict.fromkeys(findings.problems)), tuple(roots))
+
+
+def _given_validation(
+    dataset: Dataset, val: str | Path, findings: Findings
+) -> tuple[tuple[Sample, ...], str, Dataset]:
+    """The pictures that the user asks for, a phrase for them, and the set that they are in."""
+    refusal = FovealError(val, "is a test split, which training never sees", "Validate on other pictures")
+    is_name = isinstance(val, str) and Path(val).name == val and names_like(dataset, val)
+    if is_name or not Path(val).exists():
+        if len(Path(val).parts) > 1:
+            raise FovealError(val, "no such folder or file", "Give a split's name or a data set's path")
+        name, samples = select_split(dataset, str(val))
+        if role(name) == "test":
+            raise refusal
+        return samples, f"the {name} split", dataset
+    other = read_dataset(val, dataset.task, ignore=dataset.ignore, sense=dataset.sense)
+    findings.problems += other.problems
+    samples = with_role(other, "val") or with_role(other, "train", "trainval", None)
+    if not samples:
+        raise refusal
+    return samples, f"the pictures in {val}", other
+
+
+def _apart(samples: Sequence[Sample], paths: set[Path]) -> tuple[tuple[Sample, ...], tuple[Sample, ...]]:
+    """The samples that are not among `paths`, and those that are."""
+    return tuple(s for s in samples if s.path not in paths), tuple(s for s in samples if s.path in paths)
+
+
+def _mostly_shown(samples: Sequence[Sample], others: Sequence[Sample]) -> bool:
+    """Whether most samples are views of what the others show, as when frames are split at random."""
+    things = {other.view_of for other in others if other.view_of}
+    return sum(sample.view_of in things for sample in samples) > len(samples) / 2
+
+
+def _without(
+    samples: Sequence[Sample],
+    others: Sequence[Sample],
+    purpose: str,
+    identity: Mapping[Path, str],
+    findings: Findings,
+    *,
+    views: bool = True,
+) -> tuple[Sample, ...]:
+    """Those that are neither one of the `others`, nor another view of what one shows."""
+    twins = {identity[other.path]: other.path for other in others}
+    things = {other.view_of: other.path for other in others if other.view_of and views}
+    kept = []
+    for sample in samples:
+        if twin := twins.get(identity[sample.path]):
+            findings.warn(sample.path, f"is also a {purpose} picture ({twin}), and is used only as that")
+        elif twin := things.get(sample.view_of or ""):
+            findings.warn(
+                sample.path, f"shows the same object as a {purpose} picture ({twin}), and is left out"
+            )
+        else:
+            kept.append(sample)
+    return tuple(kept)
+
+
+def _counted(samples: Sequence[Sample]) -> str:
+    if things := sorted({sample.view_of for sample in samples if sample.view_of}):
+        return f"{len(samples)} pictures of {len(things)} objects, such as {things[0]},"
+    if samples and samples[0].mesh:
+        return f"{len(samples)} mesh{'es' * (len(samples) != 1)}"
+    return f"{len(samples)} picture{'s' * (len(samples) != 1)}"

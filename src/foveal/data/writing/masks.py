@@ -1,0 +1,34 @@
+"""Masks and their legend, as the formats that hold masks write them."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from foveal.core.files import replacing
+from foveal.core.masks import Segmentation
+from foveal.data.masks.values import VOC_NUMBERS, as_colour, spelt
+from foveal.data.writing.writer import write_lines
+
+_PALETTE = list(map(as_colour, VOC_NUMBERS))
+_PLAIN_NAME = re.compile(r"[^\W\d][\w -]*")
+
+
+def write_mask(path: Path, found: Segmentation) -> None:
+    """A PNG of class numbers, shown in VOC's palette."""
+    image = Image.fromarray(found.mask)
+    image.putpalette(b"".join(map(bytes, _PALETTE)))
+    with replacing(path) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image.save(draft, compress_level=3)
+
+
+def write_legend(root: Path, classes: Sequence[str]) -> None:
+    """CVAT's `labelmap.txt`, if that can spell the names."""
+    if all(map(_PLAIN_NAME.fullmatch, classes)):
+        rows = (f"{name}:{spelt(colour)}::" for name, colour in zip(classes, _PALETTE, strict=False))
+        write_lines(root / "labelmap.txt", ["# label:color_rgb:parts:actions", *rows])
+    else:
+        write_lines(root / "id2label.json", [json.dumps(dict(enumerate(classes)), indent=2)])

@@ -1,0 +1,73 @@
+"""From pixels back to shapes, for the formats that hold objects and not masks."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from foveal.core.boxes import Floats
+from foveal.core.masks import BACKGROUND, IGNORED, Segmentation
+from foveal.core.pictures import Size
+from foveal.core.shapes import Polygons, Runs, Shape
+from foveal.data.dataset import Sample
+from foveal.data.labelling import Drawn, gathered
+from foveal.data.objects.outlines import Outlines
+from foveal.data.writing.writer import Writer
+
+
+def with_shapes(sample: Sample, writer: Writer) -> Sample:
+    """A segmented picture as objects that each have a shape, and any other as it is."""
+    if sample.regions is None:
+        return sample
+    if isinstance(sample.regions, Outlines):
+        kept = np.array([shape is not None for shape in sample.shapes or [None] * len(sample.objects)], bool)
+        ignored = sum(place == IGNORED for _, place in sample.regions.shapes)
+        writer.lose("regions that are ignored, or have a box and no outline, become background", ignored)
+        return replace(sample, objects=sample.objects[kept], shapes=tuple(filter(None, sample.shapes)))
+    found = sample.segmentation()
+    writer.lose("masks are cut into objects, one for each connected region")
+    writer.lose("masks have ignored pixels, which become background", IGNORED in found.mask)
+    objects, shapes = gathered(_regions(found))
+    return replace(sample, objects=objects, shapes=shapes)
+
+
+def as_runs(shape: Shape, size: Size) -> Runs:
+    """For a picture of this size."""
+    if isinstance(shape, Runs) and shape.size == size:
+        return shape
+    shape.paint(mask := np.zeros(size[::-1], np.uint8), 1)
+    return Runs.of_window(mask.view(np.bool_), size=size)
+
+
+def rings(shape: Shape, size: Size) -> list[Floats]:
+    """The outlines of a shape's parts and holes. Those of runs follow the pixels' edges exactly."""
+    if isinstance(shape, Polygons):
+        return list(shape.parts)
+    if not (runs := as_runs(shape, size)).area:
+        return []
+    inside, left = runs.window
+    # OpenCV goes through the centres of border pixels, which at twice the size each lie by one corner.
+    doubled = inside.repeat(2, axis=0).repeat(2, axis=1).astype(np.uint8)
+    contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    corners = ((contour[:, 0] + 1) // 2 + (float(left), 0) for contour in contours)
+    return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in corners]
+
+
+def joined(parts: list[Floats]) -> Floats:
+    """One outline, which goes out to each further ring and back along a seam of no width."""
+    whole, *others = sorted(parts, key=len, reverse=True)
+    for ring in others:
+        at = int(np.abs(whole - ring[0]).sum(axis=1).argmin())
+        whole = np.concatenate([whole[: at + 1], ring, ring[:1], whole[at:]])
+    return whole
+
+
+def _regions(found: Segmentation) -> list[Drawn]:
+    drawn = []
+    for name in (name for name in found.areas if name != BACKGROUND):
+        _, numbers, windows, _ = cv2.connectedComponentsWithStats(found[name].view(np.uint8))
+        for number, (x, y, width, height, _) in enumerate(windows[1:].tolist(), 1):
+            inside = numbers[y : y + height, x : x + width] == number
+            runs = Runs.of_window(inside, x, y, size=Size.of(found.mask))
+            drawn.append(Drawn(name, (x, y, x + width, y + height), runs))
+    return drawn
