@@ -120,4 +120,10 @@ def test_help_imports_nothing_heavy():
     script = "import sys; from foveal.cli import main; main(['train', '--help']); print(*sys.modules)"
     words = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "--minutes" in words
-    assert not {"torch", "numpy", "openvino"} & set(words)
+    assert not {"torch", "numpy", "openvino", "markdown_it", "foveal.cli.commands.sweep"} & set(words)
+
+
+def test_help_says_what_each_command_does(foveal):
+    listed = " ".join(foveal("--help")[1].split())
+    assert "eval Score a model on labelled pictures." in listed
+    assert "render Turn meshes into depth pictures." in listed

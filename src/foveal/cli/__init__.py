@@ -15,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0, 1 if `check` found errors, 2 for a fault of the user's, 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # class names outlast an ASCII terminal
+    _shorten_imports()
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)
     except (FovealError, CycloptsError) as fault:
@@ -25,3 +26,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _shorten_imports() -> None:
+    """These settings hold for the whole process, so they are the command line's to make, not a library's."""
+    # NumPy and OpenCV each load an OpenBLAS, whose idle threads would spin while the rest is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # OpenVINO imports its converter of other frameworks' models unless that is absent. No command uses it.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]

@@ -24,7 +24,7 @@ def command(
         data: A folder of labelled pictures, its label file, or a zip archive.
         to: The format to write.
         out: A new folder, outside the data.
-        task: `detect` for boxes, or `segment` for outlines or masks; otherwise what the labels suit.
+        task: detect for boxes, or segment for outlines or masks; otherwise what the labels suit.
     """
     from foveal.data import convert
 

@@ -23,8 +23,7 @@ def command(
         model: A run's or an export's folder.
         data: A folder of labelled pictures or of meshes, or its label file.
         split: Otherwise test, else val, else all the pictures.
-        protocol: For a detector, coco (the default), voc07 or voc12; for a segmenter, miou (the default)
-            or followme. The other tasks have one each.
+        protocol: For a detector, coco (the default), voc07 or voc12; for a segmenter, miou or followme.
     """
     evaluation = foveal.evaluate(model, data, split=split, protocol=protocol, ignore=ignore)
     output.show_evaluation(evaluation, as_json=json)
