@@ -1,13 +1,13 @@
 """Scoring a saved model on a data set."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foveal.core.errors import FovealError, Unreadable
-from foveal.core.masks import BACKGROUND
-from foveal.data import Sample, read_dataset, select_split
+from foveal.core.errors import FovealError
+from foveal.data import read_dataset, select_split
+from foveal.evaluation.pairs import Pairs, knows_any
 from foveal.evaluation.protocols import PROTOCOLS, choose_protocol
 from foveal.evaluation.seen import count_seen
 from foveal.runtime.model import Model, load
@@ -45,8 +45,7 @@ def evaluate(
     names = sorted({name for sample in samples for name in sample.classes})
     if not names:
         raise FovealError(data, f"has no object to find in {split}", "Choose another split with --split")
-    # A background in common says nothing of whether the model suits the data.
-    if (set(names) - {BACKGROUND} or {BACKGROUND}).isdisjoint(loaded.classes):
+    if not knows_any(loaded.classes, names):
         cause = f"has the classes {', '.join(names)}, but the model knows {', '.join(loaded.classes)}"
         raise FovealError(data, cause, "Give data with the model's class names")
 
@@ -55,22 +54,13 @@ def evaluate(
         problems.append(f"{', '.join(dataset.ignore)}: ignored in the masks, as in training")
     unknown = [name for name in names if name not in loaded.classes]
     problems += [f"{name}: the model doesn't know this class, so it scores 0" for name in unknown]
-    scored: list[Sample] = []
-
-    def pairs() -> Iterator[tuple[Sample, Any]]:
-        outcomes = loaded.predict((sample.path for sample in samples), threshold=0)
-        for sample, outcome in zip(samples, outcomes, strict=True):
-            if isinstance(outcome, Unreadable):
-                problems.append(outcome.left_out)
-            else:
-                scored.append(sample)
-                yield sample, outcome.found.without(dataset.ignore) if dataset.ignore else outcome.found
-
-    scores = PROTOCOLS[protocol].score(pairs())
-    if not scored:
+    pairs = Pairs(loaded, samples, dataset.ignore)
+    scores = PROTOCOLS[protocol].score(pairs)
+    if not pairs.read:
         raise FovealError(data, f"has no readable picture in {split}", "Run `foveal check` on it")
-    if seen := count_seen(loaded.folder, scored):
+    problems += [fault.left_out for fault in pairs.faults]
+    if seen := count_seen(loaded.folder, pairs.read):
         problems.append(
             f"{split}: the model learnt from {seen} of these pictures, so the scores are too high"
         )
-    return Evaluation(protocol, split, len(scored), scores.metrics, scores.classes, tuple(problems))
+    return Evaluation(protocol, split, len(pairs.read), scores.metrics, scores.classes, tuple(problems))

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from foveal.core.errors import FovealError
-from foveal.core.masks import BACKGROUND
 from foveal.data import TrainingSplit, read_dataset
 from foveal.data.splitting.combining import combine
+from foveal.evaluation.pairs import knows_any
 from foveal.runtime.card import RUN_RECORD_NAME, Card
 
 RECORD_NAME = "export.json"
@@ -39,8 +39,7 @@ def find_origin(folder: Path, card: Card, data: Sequence[str | Path], val: str |
     datasets = [read_dataset(path, card.task, ignore=card.ignore, sense=card.sense) for path in sets]
     split = combine(datasets, val)
     # On other classes, any export would score the same as its source: nothing.
-    names = {name for sample in split.val for name in sample.classes}
-    if (names - {BACKGROUND} or {BACKGROUND}).isdisjoint(card.classes):
+    if not knows_any(card.classes, (name for sample in split.val for name in sample.classes)):
         raise FovealError(
             sets[0], f"has none of the classes {', '.join(card.classes)} in validation", _GIVE_DATA
         )

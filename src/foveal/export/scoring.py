@@ -1,13 +1,13 @@
 """The scores by which an export is compared with its source."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from foveal.core.errors import Unreadable
 from foveal.data import Sample
+from foveal.evaluation.pairs import Pairs
 from foveal.evaluation.protocols import PROTOCOLS, choose_protocol
 from foveal.runtime.engine import engines_for
 from foveal.runtime.model import Model, load
@@ -26,21 +26,11 @@ def worst_score(folder: Path, samples: Sequence[Sample], say: Callable[[str], No
 
 def score(model: Model[Any], samples: Sequence[Sample]) -> tuple[Metrics, int]:
     """The judged metrics, and how many of the pictures could be read."""
-    unread: list[Unreadable] = []
-
-    def pairs() -> Iterator[tuple[Sample, Any]]:
-        outcomes = model.predict((sample.path for sample in samples), threshold=0)
-        for sample, outcome in zip(samples, outcomes, strict=True):
-            if isinstance(outcome, Unreadable):
-                unread.append(outcome)
-            else:
-                yield sample, outcome.found.without(model.card.ignore) if model.card.ignore else outcome.found
-
-    protocol = PROTOCOLS[choose_protocol(model.card.task)]
-    metrics = protocol.score(pairs()).metrics
-    if len(unread) == len(samples):
-        raise unread[0]
-    return {name: metrics[name] for name in protocol.judged_by}, len(samples) - len(unread)
+    pairs, protocol = Pairs(model, samples, model.card.ignore), PROTOCOLS[choose_protocol(model.card.task)]
+    metrics = protocol.score(pairs).metrics
+    if not pairs.read:
+        raise pairs.faults[0]
+    return {name: metrics[name] for name in protocol.judged_by}, len(pairs.read)
 
 
 def spread(samples: Sequence[Sample], most: int) -> list[Sample]:
