@@ -15,7 +15,13 @@ from tests.runtime.colours import CLASSES, card_for, scene, write_segmenter
 @pytest.mark.parametrize("threshold", [0, 0.6])
 @pytest.mark.parametrize(
     ("size", "mode"),
-    [((24, 18), "bilinear"), ((61, 47), "bilinear"), ((400, 250), "bilinear"), ((8, 6), "area")],
+    [
+        ((24, 18), "bilinear"),
+        ((61, 47), "bilinear"),
+        ((400, 250), "bilinear"),
+        ((96, 72), "bilinear"),
+        ((8, 6), "area"),
+    ],
 )
 def test_each_pixel_has_the_class_that_torch_gives_it(size, mode, threshold):
     logits = 3 * torch.randn(1, 7, 18, 24, generator=torch.Generator().manual_seed(0))

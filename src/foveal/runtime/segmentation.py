@@ -1,16 +1,17 @@
 """From a segmenter's grid of logits to a class for each of the picture's pixels."""
 
-import cv2
+from itertools import pairwise
+
 import numpy as np
 
 from foveal.core.boxes import Floats
-from foveal.core.masks import IGNORED, Segmentation
+from foveal.core.masks import IGNORED, Mask, Segmentation
 from foveal.core.pictures import Size
 from foveal.runtime.card import Card
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import resize
 
-_COARSE_CELL_PX = 32  # from this many pixels a cell, ruling classes out costs little beside enlarging them
+_COARSE_CELL_PX = 4  # with cells of this side or more, going by bands is quicker than enlarging each class
 
 
 def decode(outputs: Tensors, card: Card, picture: Size, threshold: float) -> Segmentation:
@@ -19,12 +20,13 @@ def decode(outputs: Tensors, card: Card, picture: Size, threshold: float) -> Seg
     A pixel whose best class is less probable than `threshold` is `IGNORED`.
     """
     logits = np.ascontiguousarray(outputs["logits"][0], np.float32)
-    is_coarse = picture.width * picture.height >= _COARSE_CELL_PX * logits[0].size
-    first, *others = _contenders(logits) if is_coarse else range(len(logits))
+    _, rows, columns = logits.shape
+    if threshold <= 0 and min(picture.height / rows, picture.width / columns) >= _COARSE_CELL_PX:
+        return Segmentation(_by_bands(logits, picture), card.classes)
     # A class at a time: quicker than an argmax across planes, and memory doesn't grow with the classes.
-    best = resize(logits[first], picture)
-    mask = np.full(best.shape, first, np.uint8)
-    for place in others:
+    best = resize(logits[0], picture)
+    mask = np.zeros(best.shape, np.uint8)
+    for place in range(1, len(logits)):
         plane = resize(logits[place], picture)
         np.maximum(mask, np.greater(plane, best).view(np.uint8) * np.uint8(place), out=mask)
         np.maximum(best, plane, out=best)
@@ -37,8 +39,22 @@ def decode(outputs: Tensors, card: Card, picture: Size, threshold: float) -> Seg
     return Segmentation(mask, card.classes)
 
 
-def _contenders(logits: Floats) -> list[int]:
-    """The classes that may win somewhere. Between four grid points, a logit stays within their range."""
-    corners = np.ones((2, 2), np.uint8)
-    floor = np.max([cv2.erode(plane, corners) for plane in logits], axis=0)
-    return [place for place, plane in enumerate(logits) if not (cv2.dilate(plane, corners) < floor).all()]
+def _by_bands(logits: Floats, picture: Size) -> Mask:
+    """The best class of the logits, enlarged bilinearly, working out only the pixels where it changes.
+
+    A band is the pixels between two rows of the grid. A class that wins in both wins all the way between.
+    """
+    classes, rows, _ = logits.shape
+    down = ((np.arange(picture.height) + 0.5) * rows / picture.height - 0.5).clip(0, rows - 1)
+    starts = np.searchsorted(down, np.arange(rows + 1))
+    shares = (down % 1).astype(np.float32)[:, None]
+    lines = (resize(logits[:, row], Size(picture.width, classes)) for row in (*range(rows), -1))
+    ranked = ((line, line.argmax(axis=0).astype(np.uint8)) for line in lines)
+    mask = np.empty((picture.height, picture.width), np.uint8)
+    for row, ((top, top_best), (bottom, bottom_best)) in enumerate(pairwise(ranked)):
+        band = slice(starts[row], starts[row + 1])
+        mask[band] = top_best
+        if (disputed := np.flatnonzero(top_best != bottom_best)).size:
+            upper, lower = top[:, None, disputed], bottom[:, None, disputed]
+            mask[band, disputed] = (upper + (lower - upper) * shares[band]).argmax(axis=0)
+    return mask
