@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from foveal.runtime.bench import bench as bench
     from foveal.runtime.model import Model as Model
     from foveal.runtime.model import load as load
+    from foveal.runtime.predicting import predict as predict
     from foveal.runtime.video import VideoWriter as VideoWriter
     from foveal.runtime.video import open_frames as open_frames
     from foveal.sweeping.run import Sweep as Sweep
@@ -57,6 +58,7 @@ _MODULES = {
     "report.exploring": ["check"],
     "runtime.bench": ["Speed", "bench"],
     "runtime.model": ["Model", "load"],
+    "runtime.predicting": ["predict"],
     "runtime.video": ["VideoWriter", "open_frames"],
     "sweeping.run": ["Sweep", "sweep"],
     "sweeping.space": ["Range"],

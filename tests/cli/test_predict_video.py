@@ -77,6 +77,13 @@ def test_a_truncated_video_keeps_its_results_and_the_next_is_still_read(foveal, 
     assert isinstance(fault, FovealError)
 
 
+def test_every_video_that_fails_is_named(foveal, model):
+    for name in ("a.mp4", "b.mp4"):
+        Path(name).write_text("not a video")
+    status, _, err = foveal("predict", model, "a.mp4", "b.mp4")
+    assert (status, [line.split(": ")[1] for line in err.splitlines()]) == (2, ["a.mp4", "b.mp4"])
+
+
 def test_a_stream_that_changes_size_and_drops_leaves_a_recording_and_no_password(foveal, model):
     pictures = [growing(2)] * 60 + [growing(5, width=128)] * 15
     with serving(mjpeg(pictures)) as host:

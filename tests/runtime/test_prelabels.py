@@ -6,7 +6,7 @@ import pytest
 from foveal import Detections, FovealError, Localization, Segmentation
 from foveal.core.pictures import read_picture
 from foveal.data import read_dataset, training_split
-from foveal.runtime.model import Prediction
+from foveal.runtime.prediction import Prediction
 from foveal.runtime.prelabels import Prelabels
 from tests.data.sets import BOX, names, picture, stripes
 

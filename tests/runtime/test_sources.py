@@ -2,7 +2,8 @@ import numpy as np
 from PIL import Image
 
 from foveal.core.pictures import write_picture
-from foveal.runtime.sources import drawing_paths, find_sources
+from foveal.runtime.destinations import drawing_paths
+from foveal.runtime.sources import find_sources
 
 
 def test_drawings_replace_earlier_drawings_but_not_each_other_or_a_users_picture(tmp_path):

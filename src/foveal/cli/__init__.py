@@ -19,7 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)
     except (FovealError, CycloptsError) as fault:
-        print(f"foveal: {fault}", file=sys.stderr)
+        for message in (fault, *getattr(fault, "__notes__", ())):  # the notes are further sources' faults
+            print(f"foveal: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

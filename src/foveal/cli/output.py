@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foveal.evaluation.evaluate import Evaluation
-    from foveal.runtime.model import Prediction
+    from foveal.runtime.prediction import Prediction
 
 _TITLES = {"ap": "AP", "ap50": "AP50", "iou": "IoU", "tp": "TP", "fp": "FP", "fn": "FN"}
 
@@ -63,14 +63,11 @@ def show_evaluation(evaluation: "Evaluation", *, as_json: bool = False) -> None:
 
 
 def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
-    found, (height, width) = prediction.found, prediction.seen.shape[:2]
     if as_json:
-        frame = {"source": prediction.source, "frame": prediction.frame, "width": width, "height": height}
-        time = {} if prediction.time_s is None else {"time": round(prediction.time_s, 4)}
-        show_json(frame | time | found.summary())
+        show_json(prediction.summary())
     else:
         place = "" if prediction.time_s is None else f", frame {prediction.frame}"
-        print(f"{prediction.source}{place}: {found.describe() or 'nothing'}", flush=True)
+        print(f"{prediction.source}{place}: {prediction.found.describe() or 'nothing'}", flush=True)
 
 
 def show_rendering(summary: Mapping[str, Any]) -> None:

@@ -19,7 +19,6 @@ from foveal.export.scoring import Metrics, score, spread, worst_score
 from foveal.export.targets import TARGETS
 from foveal.runtime.engine import Tensors, choose_engine, is_int8
 from foveal.runtime.model import Model, load
-from foveal.runtime.tasks import TASKS
 
 MOST_LOSS = 0.01
 FORMAT_VERSION = 1
@@ -138,13 +137,12 @@ def _int8_tries(
 
 
 def _inputs(model: Model[Any], samples: Sequence[Sample]) -> Iterator[Tensors]:
-    preprocessing = model.card.preprocessing
     for number, sample in enumerate(samples):
         try:
-            views = TASKS[model.card.task].open(sample.path, preprocessing)
+            views, _ = model.open(sample.path)
         except Unreadable:
             continue
-        yield preprocessing.tensors(views[number % len(views)])
+        yield model.card.preprocessing.tensors(views[number % len(views)])
 
 
 def _write(source: Model[Any], first: Path, to: str, folder: Path) -> None:

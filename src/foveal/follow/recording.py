@@ -10,7 +10,7 @@ from foveal.follow.drawing import draw_step
 from foveal.follow.links.json_lines import line
 from foveal.follow.steps import Step
 from foveal.runtime.addresses import Address
-from foveal.runtime.sources import numbered
+from foveal.runtime.destinations import numbered
 from foveal.runtime.video import VideoWriter
 
 _FORMAT_VERSION = 1

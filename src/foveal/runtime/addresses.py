@@ -35,11 +35,13 @@ def camera_index(source: Address) -> int | None:
     return int(device[1]) if device else None
 
 
+def is_camera_or_url(source: Address) -> bool:
+    return bool(scheme_of(source)) or camera_index(source) is not None
+
+
 def is_moving(source: Address) -> bool:
     """Whether it is a video, a camera or a stream."""
-    if scheme_of(source) or camera_index(source) is not None:
-        return True
-    return is_video(path := Path(str(source))) and not path.is_dir()
+    return is_camera_or_url(source) or (is_video(path := Path(str(source))) and not path.is_dir())
 
 
 def public_name(source: Address) -> str:

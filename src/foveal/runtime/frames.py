@@ -1,7 +1,9 @@
 """What a model looks at, from whatever it is given: a picture, a depth picture, or the views of a mesh."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +11,39 @@ from PIL import Image
 
 from foveal.core.depth import MILLIMETRES, Depth, read_depth, sense_of
 from foveal.core.errors import Unreadable
-from foveal.core.pictures import as_picture, opened
+from foveal.core.pictures import Picture, Size, as_picture, opened, picture_size, read_picture
 from foveal.render.formats import is_mesh
 from foveal.render.views import render_views
 from foveal.runtime.preprocessing import Frame, Preprocessing
 
 Source: TypeAlias = str | Path | Image.Image | NDArray[np.generic]
+
+_JPEG_SUFFIXES = {".jpg", ".jpeg", ".jfif"}
+# A JPEG decoder's own shrinking is coarser than the preprocessing's, which so keeps the last halving.
+_MARGIN = 2
+
+
+class Original(NamedTuple):
+    """A picture that has not been decoded whole. `read` does that, once."""
+
+    size: Size
+    read: Callable[[], Picture]
+
+
+def open_reduced(source: Source, preprocessing: Preprocessing) -> tuple[Picture, Original] | None:
+    """A JPEG far larger than the input, at a half, a quarter or an eighth of its size, which is quicker.
+
+    None for any other source.
+    """
+    if not isinstance(source, str | Path) or preprocessing.depth:
+        return None
+    if (path := Path(source)).suffix.lower() not in _JPEG_SUFFIXES:
+        return None
+    size = picture_size(path)
+    wanted = preprocessing.input_size(size)
+    if (scale := _MARGIN * max(wanted.width / size.width, wanted.height / size.height)) > 1 / 2:
+        return None
+    return read_picture(path, scale=scale), Original(size, cache(lambda: read_picture(path)))
 
 
 def open_picture(source: Source, preprocessing: Preprocessing) -> list[Frame]:

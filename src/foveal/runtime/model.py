@@ -1,15 +1,11 @@
 """A saved model, ready to run."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, cast, overload
 
-import numpy as np
-
-from foveal.core.drawing import draw_depth
 from foveal.core.errors import FovealError, Unreadable
 from foveal.core.masks import Segmentation
 from foveal.core.parallel import map_ahead
@@ -18,37 +14,14 @@ from foveal.core.results import Classification, Detections, Localization
 from foveal.runtime.addresses import Address, is_moving
 from foveal.runtime.card import Card
 from foveal.runtime.engine import Engine, Tensors, joined
-from foveal.runtime.frames import Source
+from foveal.runtime.frames import Original, Source, open_reduced
+from foveal.runtime.prediction import Found, Prediction, as_shown
 from foveal.runtime.preprocessing import Frame
+from foveal.runtime.sources import find_sources
 from foveal.runtime.tasks import TASKS
 
 if TYPE_CHECKING:
     from foveal.runtime.video import Frames, Shot
-
-Found = TypeVar("Found")
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction(Generic[Found]):
-    """What a model looked at (of a mesh, the first view), where that came from, and what it found."""
-
-    source: Path | str
-    """A picture's path, or the name of a video, camera or stream."""
-    seen: Frame
-    found: Found
-    frame: int = 0
-    time_s: float | None = None
-    """Where in a video it is. A picture has none."""
-
-    @property
-    def picture(self) -> Picture:
-        """`seen` in RGB."""
-        return as_shown(self.seen)
-
-
-def as_shown(frame: Frame) -> Picture:
-    """A picture as it is, and depth in colours."""
-    return draw_depth(np.asarray(frame, np.float32)) if frame.ndim == 2 else np.asarray(frame, np.uint8)
 
 
 class Model(Generic[Found]):
@@ -74,33 +47,42 @@ class Model(Generic[Found]):
         """One for each graph, with every core on each call."""
         return self._compile(many=False)
 
+    @cached_property
+    def engines_for_many(self) -> list[Engine]:
+        """One for each graph, with a core on each call."""
+        return self._compile(many=True)
+
     def __call__(self, picture: Source, *, threshold: float | None = None) -> Found:
         """Look at a file, a PIL image or an array: RGB bytes, or for a model of depth, metres."""
-        return self.through(self.engines, self._task.open(picture, self.card.preprocessing), threshold)
+        frames, original = self.open(picture)
+        return self.through(self.engines, frames, threshold, original)
 
     def predict(
         self, sources: Address | Iterable[Address], *, threshold: float | None = None
     ) -> Iterator[Prediction[Found] | Unreadable]:
-        """Look at picture files, and at each frame of videos, cameras and streams, in order.
+        """Look at a folder or at picture files, and at each frame of videos, cameras and streams, in order.
 
         A picture that can't be read gives its error in place of a result. A video's follows its results.
         """
+        if isinstance(sources, str | Path) and Path(sources).is_dir():
+            sources = find_sources([sources], meshes=self.card.sense == "depth")
         sources = [sources] if isinstance(sources, str | int | Path) else sources
         is_lone = isinstance(sources, Sized) and len(sources) == 1
 
         def look(path: Path, engines: Sequence[Engine]) -> Prediction[Found] | Unreadable:
             try:
-                frames = self._task.open(path, self.card.preprocessing)
+                frames, original = self.open(path)
             except Unreadable as fault:
                 return fault
-            return Prediction(path, frames[0], self.through(engines, frames, threshold))
+            found = self.through(engines, frames, threshold, original)
+            return Prediction(path, frames[0], found, original=original)
 
         for moving, group in groupby(sources, is_moving):
             if moving:
                 for source in group:
                     yield from self._predict_moving(source, threshold)
             else:
-                engines = self.engines if is_lone else self._engines_for_many
+                engines = self.engines if is_lone else self.engines_for_many
                 paths = (Path(str(source)) for source in group)
                 yield from map_ahead(partial(look, engines=engines), paths, engines[0].streams)
 
@@ -109,7 +91,7 @@ class Model(Generic[Found]):
         if self.card.sense == "depth":
             cause = "is colour video, but the model learnt from depth"
             raise Unreadable(frames.name, cause, "Give 16-bit depth pictures or meshes")
-        engines = self.engines if frames.live else self._engines_for_many
+        engines = self.engines if frames.live else self.engines_for_many
 
         def look(shot: "Shot") -> Prediction[Found]:
             found = self.through(engines, [shot.picture], threshold)
@@ -134,23 +116,32 @@ class Model(Generic[Found]):
         """A copy of `picture` with what was found in it drawn."""
         return self._task.draw(as_shown(picture), found, self.classes)
 
+    def open(self, source: Source) -> tuple[list[Frame], Original | None]:
+        """What it looks at: a picture, or the views of a mesh. A large JPEG comes reduced."""
+        if reduced := open_reduced(source, self.card.preprocessing):
+            picture, original = reduced
+            return [picture], original
+        return self._task.open(source, self.card.preprocessing), None
+
     def through(
         self,
         engines: Sequence[Callable[[Tensors], Tensors]],
         frames: Sequence[Frame],
         threshold: float | None,
+        original: Original | None = None,
     ) -> Found:
-        """The result for one picture, or for the views of one mesh."""
+        """The result for what `open` gave."""
+        size = original.size if original else Size.of(frames[0])
 
         def through_graphs(frame: Frame) -> Tensors:
-            tensors = dict(self.card.preprocessing.tensors(frame))
+            tensors = dict(self.card.preprocessing.tensors(frame, size))
             for engine in engines:
                 tensors |= engine(tensors)
             return tensors
 
         outputs = joined([through_graphs(frame) for frame in frames])
         threshold = self.threshold if threshold is None else threshold
-        return cast(Found, self._task.decode(outputs, self.card, Size.of(frames[0]), threshold))
+        return cast(Found, self._task.decode(outputs, self.card, size, threshold))
 
     def _predict_moving(
         self, source: Address, threshold: float | None
@@ -162,10 +153,6 @@ class Model(Generic[Found]):
                 yield from self.watch(frames, threshold=threshold)
         except Unreadable as fault:
             yield fault
-
-    @cached_property
-    def _engines_for_many(self) -> list[Engine]:
-        return self._compile(many=True)
 
     def _compile(self, *, many: bool) -> list[Engine]:
         return [

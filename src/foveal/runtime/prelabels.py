@@ -8,12 +8,12 @@ from typing import Any, Self
 from foveal.core.boxes import area
 from foveal.core.errors import FovealError
 from foveal.core.masks import Segmentation
-from foveal.core.pictures import Size, is_picture
+from foveal.core.pictures import is_picture
 from foveal.core.results import Detections, Localization, Objects
 from foveal.data.dataset import Sample
 from foveal.data.formats import writer_for
 from foveal.data.writing.writer import require_new
-from foveal.runtime.model import Prediction
+from foveal.runtime.prediction import Prediction
 
 
 class Prelabels:
@@ -44,9 +44,9 @@ class Prelabels:
         # A stream's address may hold a password, so only a file gives its name.
         path = source if is_file else Path(f"{source.stem if source.is_file() else 'frame'}_{frame:06}.jpg")
         if isinstance(found, Segmentation):
-            sample = Sample(path, Size.of(prediction.seen), regions=_Predicted(found))
+            sample = Sample(path, prediction.size, regions=_Predicted(found))
         else:
-            sample = Sample(path, Size.of(prediction.seen), _objects(found))
+            sample = Sample(path, prediction.size, _objects(found))
         self._writer.add(sample, pixels=None if is_file else prediction.picture)
 
 

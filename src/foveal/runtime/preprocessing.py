@@ -39,15 +39,17 @@ class Preprocessing:
         steps = self.scale(picture) / self.multiple_px
         return Size(*(max(1, round(side * steps)) * self.multiple_px for side in picture))
 
-    def __call__(self, picture: Picture) -> Picture:
-        return (resize_by_halves if self.halving else resize)(picture, self.input_size(Size.of(picture)))
+    def __call__(self, picture: Picture, original: Size | None = None) -> Picture:
+        """A reduced picture takes the input size of its `original`, whose proportions are the exact ones."""
+        size = self.input_size(original or Size.of(picture))
+        return (resize_by_halves if self.halving else resize)(picture, size)
 
-    def tensors(self, frame: Frame) -> Tensors:
+    def tensors(self, frame: Frame, original: Size | None = None) -> Tensors:
         """The first graph's inputs, as a batch of one."""
         if self.depth:
             encoded = self.depth(np.asarray(frame, np.float32), self.size_px)
             return {name: tensor[None] for name, tensor in encoded.items()}
-        return {"picture": self(np.asarray(frame, np.uint8))[None]}
+        return {"picture": self(np.asarray(frame, np.uint8), original)[None]}
 
 
 def resize(picture: NDArray[Value], size: Size) -> NDArray[Value]:

@@ -1,6 +1,7 @@
 """What `predict --out` writes: a drawing of each picture or video, and whatever else the task gives."""
 
 import json
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,8 +15,9 @@ from foveal.core.drawing import class_colour
 from foveal.core.files import replacing, walk
 from foveal.core.masks import BACKGROUND, IGNORED, Segmentation
 from foveal.core.pictures import write_picture
-from foveal.runtime.model import Model, Prediction
-from foveal.runtime.sources import distinct_paths, drawing_paths, numbered
+from foveal.runtime.destinations import distinct_paths, drawing_paths, numbered
+from foveal.runtime.model import Model
+from foveal.runtime.prediction import Prediction
 
 Saver: TypeAlias = Callable[[Prediction[Any]], None]
 
@@ -24,7 +26,7 @@ _CLASSES_KEY = "Foveal classes"
 
 
 def savers(model: Model[Any], pictures: dict[Path, Path], out: Path) -> list[Saver]:
-    """Each writes a file for a prediction on one of `pictures`. Nothing is written until then."""
+    """Each writes a file for a prediction on one of `pictures`. Threads may call them at once."""
     drawings = drawing_paths(pictures, out)
 
     def save_drawing(prediction: Prediction[Any]) -> None:
@@ -76,12 +78,14 @@ def _mask_saver(classes: Sequence[str], drawings: dict[Path, Path], out: Path) -
     )
     wanted = {source: folder / path.relative_to(out).with_suffix(".png") for source, path in drawings.items()}
     paths = distinct_paths(wanted, lambda path: not path.is_dir())
+    turn = threading.Lock()
 
     def save_mask(prediction: Prediction[Segmentation]) -> None:
         _write_mask(paths[Path(prediction.source)], prediction.found)
-        if not (folder / _LIST_NAME).exists():
-            with replacing(folder / _LIST_NAME) as draft:
-                draft.write_bytes(listing)
+        with turn:
+            if not (folder / _LIST_NAME).exists():
+                with replacing(folder / _LIST_NAME) as draft:
+                    draft.write_bytes(listing)
 
     return save_mask
 

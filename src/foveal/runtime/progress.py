@@ -1,4 +1,4 @@
-"""How far through a video a command is: a live bar on a terminal, and a line now and then anywhere else."""
+"""How far through a video a model is: a live bar on a terminal, and a line now and then anywhere else."""
 
 import sys
 import time
@@ -14,8 +14,8 @@ Item = TypeVar("Item")
 _PAUSE_S = 10
 
 
-def counting_frames(frames: Iterable[Item], name: str, total: int | None) -> Generator[Item]:
-    console = stderr(quiet=False)
+def counting_frames(frames: Iterable[Item], name: str, total: int | None, *, quiet: bool) -> Generator[Item]:
+    console = stderr(quiet=quiet)
     has_bar = console.is_terminal and not sys.stdout.isatty()  # results on the same screen would tear it
     columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
     bar = progress.Progress(
