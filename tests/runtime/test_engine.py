@@ -156,3 +156,16 @@ for _ in range(8):
 """
     graph = write_segmenter(tmp_path / "model") / "network.onnx"
     assert subprocess.run([sys.executable, "-c", script, graph], timeout=60).returncode == 0
+
+
+def test_ctrl_c_is_heard_after_engines_have_come_and_gone(tmp_path):
+    script = """
+import signal, sys, pathlib
+from foveal.runtime.engine import Engine
+first, second = (Engine(pathlib.Path(sys.argv[1]), exact=True) for _ in range(2))
+del first, second
+signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
+signal.raise_signal(signal.SIGINT)
+"""
+    graph = write_segmenter(tmp_path / "model") / "network.onnx"
+    assert subprocess.run([sys.executable, "-c", script, graph], timeout=60).returncode == 7

@@ -80,7 +80,6 @@ def test_ctrl_c_leaves_a_model_and_a_full_disk_the_last_checkpoint_and_both_resu
         foveal.train(edited, out=out, resume=True)
 
     before, limits = {path: digest(path) for path in out.iterdir()}, resource.getrlimit(resource.RLIMIT_FSIZE)
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)  # as Python starts, before a library makes it fatal
     resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, limits[1]))  # the system refuses a write halfway
     try:
         with pytest.raises(FovealError, match="can't be written"):

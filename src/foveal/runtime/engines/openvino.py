@@ -22,29 +22,32 @@ _ISA_CAP = "ONEDNN_MAX_CPU_ISA"
 _SMALL_BYTES = 20 << 20
 _MOST_SHAPES = 3  # a camera has one. Further shapes share a compilation that takes any.
 
+# One for the process. Each core installs a stack for signal handlers, and frees it when it goes. If two go
+# in the order that they came, a freed stack stays installed, and Ctrl-C is a segmentation fault.
+_CORE = openvino.Core()
+
 # OpenVINO sets up its use of NumPy at the first array that it meets, and two threads that do so deadlock.
 np.asarray(openvino.Tensor(np.zeros(1, np.float32), shared_memory=True).data)
 
 
 def describe_processor() -> Processor:
-    core = openvino.Core()
     # oneDNN's kernels obey this cap, but OpenVINO still reports the instructions that it forbids.
     cap = os.environ.get(_ISA_CAP, "ALL").upper()
     allowed = any(word in cap for word in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
-    has_bfloat16 = allowed and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return Processor(core.get_property("CPU", "FULL_DEVICE_NAME").strip(), has_bfloat16)
+    has_bfloat16 = allowed and "BF16" in _CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return Processor(_CORE.get_property("CPU", "FULL_DEVICE_NAME").strip(), has_bfloat16)
 
 
 def read_network(graph: Path) -> Any:
     try:
-        return openvino.Core().read_model(graph)
+        return _CORE.read_model(graph)
     except RuntimeError as error:
         raise damaged(graph) from error
 
 
 class Runner:
     def __init__(self, graph: Path, *, exact: bool, many: bool, lasting: bool) -> None:
-        self._graph, self._core, processor = graph, openvino.Core(), describe_processor()
+        self._graph, processor = graph, describe_processor()
         self.precision = "bfloat16" if processor.has_bfloat16 and not exact else "float32"
         self._settings = {
             "PERFORMANCE_HINT": "THROUGHPUT" if many else "LATENCY",
@@ -54,7 +57,7 @@ class Runner:
         self._identity, self._most_shapes = None, 0
         if lasting:
             files = graph_files(graph)
-            machine = (processor, self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"), cores())
+            machine = (processor, _CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES"), cores())
             software = (openvino.__version__, os.environ.get(_ISA_CAP), self._settings)
             self._identity = repr((*map(digest, files), machine, software))
             self._most_shapes = _MOST_SHAPES * (sum(file.stat().st_size for file in files) < _SMALL_BYTES)
@@ -78,7 +81,7 @@ class Runner:
     def _recall(self, shapes: Shapes) -> Any:
         if self._identity and (content := cache.recall(f"{self._identity} {shapes}")):
             with suppress(RuntimeError):
-                return self._core.import_model(content, "CPU", self._settings)
+                return _CORE.import_model(content, "CPU", self._settings)
         return None
 
     def _compile(self, shapes: Shapes) -> Any:
@@ -87,7 +90,7 @@ class Runner:
             network.reshape(
                 {port: list(shape) for port in network.inputs for name, shape in shapes if name in port.names}
             )
-        compiled = self._core.compile_model(network, "CPU", self._settings)
+        compiled = _CORE.compile_model(network, "CPU", self._settings)
         if self._identity:
             cache.keep(f"{self._identity} {shapes}", compiled.export_model().getvalue())
         return compiled
