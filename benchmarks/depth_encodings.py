@@ -14,9 +14,9 @@ from foveal.data.splitting.selection import with_role
 from foveal.models import dinov2
 from foveal.models.weights import fetch_weights
 from foveal.runtime.depth_encoding import DepthEncoding
-from foveal.training.backbone import Backbone, quantized
+from foveal.training.examples.specimens import load_specimen
+from foveal.training.frozen.backbone import Backbone, quantized
 from foveal.training.settings import Settings
-from foveal.training.specimens import load_specimen
 
 FOLDS = 5
 

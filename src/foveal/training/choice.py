@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from foveal.models import dinov2
 from foveal.training import machine
-from foveal.training.backbone import Backbone
 from foveal.training.classifying import views_of
+from foveal.training.examples.subjects import usual_width_px
+from foveal.training.examples.views import CROP_PX
+from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.plan import make_plan
 from foveal.training.job import Job
-from foveal.training.plan import make_plan
-from foveal.training.subjects import usual_width_px
-from foveal.training.views import CROP_PX
 
 _SMALLEST_FOR_PATCHES_PX = 10
 _ENOUGH_TO_FINE_TUNE = 300

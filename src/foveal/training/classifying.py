@@ -14,7 +14,7 @@ from foveal.models.classification_loss import ClassificationObjective
 from foveal.render.settings import ViewSettings
 from foveal.runtime.depth_encoding import DepthEncoding
 from foveal.runtime.frames import as_depth
-from foveal.training import orders
+from foveal.training.examples import orders
 from foveal.training.job import Job
 
 _EVENNESS = 0.5  # how many pictures a class has says little of how often a robot will meet it

@@ -15,19 +15,19 @@ from foveal.report import Section, write_report
 from foveal.report.learning import checkpoint_sections, range_test_section
 from foveal.runtime.card import Card, Graph
 from foveal.training import frame_rate, machine
-from foveal.training.checkpoints import Checkpoints
 from foveal.training.clock import Clock
-from foveal.training.examiner import Examiner
 from foveal.training.folder import REPORT_NAME, finish, write_record
-from foveal.training.interruption import deferred_interrupt
 from foveal.training.job import Job
+from foveal.training.learning.checkpoints import Checkpoints
+from foveal.training.learning.examiner import Examiner
+from foveal.training.learning.interruption import deferred_interrupt
+from foveal.training.learning.loop import Loop, Watch
+from foveal.training.learning.range_test import range_test
+from foveal.training.learning.stepper import Stepper
 from foveal.training.lesson import Lesson
-from foveal.training.loop import Loop, Watch
 from foveal.training.material import Material
 from foveal.training.progress import Display
-from foveal.training.range_test import range_test
 from foveal.training.settings import Settings
-from foveal.training.stepper import Stepper
 from foveal.training.tasks import TASKS
 from foveal.training.team import Team
 

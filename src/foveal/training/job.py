@@ -15,10 +15,10 @@ from foveal.core.errors import FovealError, Unreadable
 from foveal.core.parallel import map_ahead
 from foveal.data import Sample, TrainingSplit
 from foveal.training.clock import Clock
-from foveal.training.orders import fair_sample
+from foveal.training.examples.orders import fair_sample
+from foveal.training.examples.subjects import Subjects, small_share
 from foveal.training.progress import Display
 from foveal.training.settings import Settings
-from foveal.training.subjects import Subjects, small_share
 from foveal.training.tasks import TASKS
 from foveal.training.team import Team
 

@@ -13,7 +13,13 @@ from foveal.report.classification import review_classifier, review_localizer
 from foveal.report.detection import review_detector
 from foveal.report.page import METRICS
 from foveal.report.segmentation import review_segmenter
-from foveal.training.subjects import BoxSubjects, LargestSubject, MaskSubjects, Subjects, WholeSubject
+from foveal.training.examples.subjects import (
+    BoxSubjects,
+    LargestSubject,
+    MaskSubjects,
+    Subjects,
+    WholeSubject,
+)
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from foveal.evaluation.seen import Seen
 from foveal.models.weights import read_weights
 from foveal.render.signature import is_among
 from foveal.runtime.card import Card
+from foveal.training.examples.specimens import load_mesh
 from foveal.training.folder import WEIGHTS_NAME
 from foveal.training.job import Job
 from foveal.training.lesson import Lesson
-from foveal.training.specimens import load_mesh
 
 
 @torch.no_grad()

@@ -19,13 +19,14 @@ from foveal.runtime import tasks as running
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Tensors, joined
 from foveal.runtime.preprocessing import Frame, Preprocessing
-from foveal.training import classifying, orders
-from foveal.training.backbone import Backbone
+from foveal.training import classifying
+from foveal.training.examples import orders
+from foveal.training.examples.specimens import Solid, load_specimen
+from foveal.training.examples.subjects import usual_width_px
+from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.plan import FEWEST_VALIDATED
 from foveal.training.job import Job
 from foveal.training.lesson import Batch, Lesson
-from foveal.training.plan import FEWEST_VALIDATED
-from foveal.training.specimens import Solid, load_specimen
-from foveal.training.subjects import usual_width_px
 
 _SIZES_PX = (112, 140, 168, 224)
 _MOST_ENLARGED = 2.0

@@ -12,11 +12,11 @@ from foveal.models.detection_head import DetectionHead
 from foveal.models.detection_loss import DetectionObjective
 from foveal.models.dinov2 import PATCH
 from foveal.models.truth import Truth
+from foveal.training.examples.views import CROP_PX, View
+from foveal.training.frozen.on_features import OnFeatures, dinov2_features
 from foveal.training.job import Job
+from foveal.training.learning.muon import muon_and_adam
 from foveal.training.lesson import Batch
-from foveal.training.muon import muon_and_adam
-from foveal.training.on_features import OnFeatures, dinov2_features
-from foveal.training.views import CROP_PX, View
 
 _BATCH_PIXELS = 6 * CROP_PX**2
 _MOST_IN_A_BATCH = 8  # small views mean little time, which many steps use better than large ones

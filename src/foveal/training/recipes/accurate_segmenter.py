@@ -15,12 +15,12 @@ from foveal.core.pictures import Picture
 from foveal.models.accurate_segmenter import MULTIPLE_PX, STRIDE, AccurateSegmenterHead
 from foveal.models.dinov2 import PATCH
 from foveal.models.segmentation_loss import PixelTruth, SegmentationObjective
+from foveal.training.examples.subjects import MaskSubjects
+from foveal.training.examples.views import View
+from foveal.training.frozen.on_features import OnFeatures, dinov2_features
 from foveal.training.job import Job
+from foveal.training.learning.muon import muon_and_adam
 from foveal.training.lesson import Batch
-from foveal.training.muon import muon_and_adam
-from foveal.training.on_features import OnFeatures, dinov2_features
-from foveal.training.subjects import MaskSubjects
-from foveal.training.views import View
 
 # The features already hold the context, so many small windows teach more than a few whole views.
 _WINDOW_PX = 8 * PATCH

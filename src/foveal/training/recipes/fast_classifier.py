@@ -7,12 +7,12 @@ from torch.optim import Optimizer
 from foveal.models.classifiers import FastClassifierNet
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import classifying
+from foveal.training.examples.subjects import usual_width_px
 from foveal.training.job import Job
-from foveal.training.muon import muon_and_adam
-from foveal.training.on_specimens import OnSpecimens
-from foveal.training.pretrained import pretrained_mobilenet
-from foveal.training.sizing import choose_size
-from foveal.training.subjects import usual_width_px
+from foveal.training.learning.muon import muon_and_adam
+from foveal.training.tuning.on_specimens import OnSpecimens
+from foveal.training.tuning.pretrained import pretrained_mobilenet
+from foveal.training.tuning.sizing import choose_size
 
 _STRIDE = 32
 _SIZES_PX = {"colour": (96, 160), "depth": (96, 96)}

@@ -12,16 +12,16 @@ from foveal.data import Sample
 from foveal.models.fast_detector import STRIDES, FastDetectionObjective, FastDetectorNet
 from foveal.models.truth import Truth
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training import orders
+from foveal.training.examples import orders
+from foveal.training.examples.scenes import Mosaics, Scene, as_they_are, load_scene
+from foveal.training.examples.subjects import usual_width_px
+from foveal.training.examples.views import mirror
 from foveal.training.job import Job
+from foveal.training.learning.muon import muon_and_adam
 from foveal.training.lesson import Batch
-from foveal.training.muon import muon_and_adam
-from foveal.training.on_pixels import OnPixels
-from foveal.training.pretrained import pretrained_mobilenet
-from foveal.training.scenes import Mosaics, Scene, as_they_are, load_scene
-from foveal.training.sizing import choose_size
-from foveal.training.subjects import usual_width_px
-from foveal.training.views import mirror
+from foveal.training.tuning.on_pixels import OnPixels
+from foveal.training.tuning.pretrained import pretrained_mobilenet
+from foveal.training.tuning.sizing import choose_size
 
 _SIZES_PX = (320, 448)
 _SMALL_OBJECT_PX = 16

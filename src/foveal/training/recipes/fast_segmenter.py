@@ -7,12 +7,12 @@ from torch.optim import Optimizer
 from foveal.models.fast_segmenter import STRIDE, FastSegmenterNet
 from foveal.models.segmentation_loss import SegmentationObjective
 from foveal.runtime.preprocessing import Preprocessing
+from foveal.training.examples.subjects import usual_width_px
 from foveal.training.job import Job
-from foveal.training.muon import muon_and_adam
-from foveal.training.on_mosaics import OnMosaics
-from foveal.training.pretrained import pretrained_mobilenet
-from foveal.training.sizing import choose_size
-from foveal.training.subjects import usual_width_px
+from foveal.training.learning.muon import muon_and_adam
+from foveal.training.tuning.on_mosaics import OnMosaics
+from foveal.training.tuning.pretrained import pretrained_mobilenet
+from foveal.training.tuning.sizing import choose_size
 
 _SIZES_PX = (320, 768)
 _SMALL_OBJECT_PX = 12

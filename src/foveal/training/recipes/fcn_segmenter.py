@@ -6,7 +6,7 @@ from foveal.models import fcn
 from foveal.models.segmentation_loss import SegmentationObjective
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training.job import Job
-from foveal.training.on_mosaics import OnMosaics
+from foveal.training.tuning.on_mosaics import OnMosaics
 
 _RATE = 0.001
 _BATCH = 32

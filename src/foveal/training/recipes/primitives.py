@@ -22,8 +22,8 @@ from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import classifying
 from foveal.training.job import Job
-from foveal.training.on_specimens import OnSpecimens
-from foveal.training.pretrained import pretrained_trunk
+from foveal.training.tuning.on_specimens import OnSpecimens
+from foveal.training.tuning.pretrained import pretrained_trunk
 
 _BATCH = 32
 _RATE = 0.001

@@ -2,10 +2,10 @@
 
 from foveal.core.results import Objects
 from foveal.models import sodnet
+from foveal.training.examples.views import View
+from foveal.training.frozen.on_trunk import OnTrunk
 from foveal.training.job import Job
-from foveal.training.on_trunk import OnTrunk
 from foveal.training.schedule import Schedule
-from foveal.training.views import View
 
 
 class SodNetLocalizer(OnTrunk):

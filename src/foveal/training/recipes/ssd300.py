@@ -20,15 +20,15 @@ from foveal.report import Section
 from foveal.runtime.card import Suppression
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training import orders
-from foveal.training.anchor_views import anchor_sections
+from foveal.training.examples import orders
+from foveal.training.examples.scenes import Scene, load_scene
+from foveal.training.examples.views import PADDING
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
-from foveal.training.on_pixels import OnPixels
-from foveal.training.pretrained import pretrained_trunk
-from foveal.training.scenes import Scene, load_scene
+from foveal.training.recipes.anchor_views import anchor_sections
 from foveal.training.schedule import Schedule, Stage
-from foveal.training.views import PADDING
+from foveal.training.tuning.on_pixels import OnPixels
+from foveal.training.tuning.pretrained import pretrained_trunk
 
 _BATCH = 8
 _RATE = 0.001

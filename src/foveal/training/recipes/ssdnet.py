@@ -10,9 +10,9 @@ from foveal.models.anchor_losses import SsdNetObjective
 from foveal.report import Section
 from foveal.runtime.card import Suppression
 from foveal.runtime.engine import Tensors
-from foveal.training.anchor_views import anchor_sections
+from foveal.training.frozen.on_trunk import OnTrunk
 from foveal.training.job import Job
-from foveal.training.on_trunk import OnTrunk
+from foveal.training.recipes.anchor_views import anchor_sections
 from foveal.training.schedule import Schedule
 
 

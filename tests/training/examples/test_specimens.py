@@ -1,8 +1,8 @@
 import numpy as np
 
 from foveal.render.views import orbiting
-from foveal.training import orders
-from foveal.training.specimens import Solid, floor
+from foveal.training.examples import orders
+from foveal.training.examples.specimens import Solid, floor
 from tests.shapes import box
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from foveal import sim
 from foveal.core.pictures import Size
 from foveal.models.dinov2 import DinoV2
-from foveal.training.backbone import Backbone, on_device, quantized
+from foveal.training.frozen.backbone import Backbone, on_device, quantized
 from tests.painted import job_for
 
 PICTURE = sim.random_frame(1, Size(518, 154)).picture  # wide enough for two tiles

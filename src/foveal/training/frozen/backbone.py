@@ -23,7 +23,7 @@ from foveal.models.weights import Published, fetch_weights, read_weights
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Engine, Tensors
 from foveal.training import frame_rate
-from foveal.training.cache import Cache
+from foveal.training.frozen.cache import Cache
 from foveal.training.job import Job
 
 _REVISION = 1  # of the networks and their quantisation: a change to either needs new graphs and features

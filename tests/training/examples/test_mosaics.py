@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.mosaics import mosaics, shelve, tiles
+from foveal.training.examples.mosaics import mosaics, shelve, tiles
 from tests.painted import CLASSES, painted
 
 

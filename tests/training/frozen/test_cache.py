@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from foveal.training.cache import Cache
+from foveal.training.frozen.cache import Cache
 
 
 def entry(value):

@@ -1,6 +1,6 @@
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.mosaics import shelve
-from foveal.training.shelf import Shelf
+from foveal.training.examples.mosaics import shelve
+from foveal.training.tuning.shelf import Shelf
 from tests.painted import CLASSES, job_for, painted
 
 

@@ -12,8 +12,8 @@ from foveal.core.pictures import Picture, Size, read_picture
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import resize
-from foveal.training.jitter import Light, zoomed
-from foveal.training.views import PADDING, placed
+from foveal.training.examples.jitter import Light, zoomed
+from foveal.training.examples.views import PADDING, placed
 
 _ANYWHERE_SHARE = 0.15
 _OFF_CENTRE = 0.4

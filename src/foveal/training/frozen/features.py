@@ -8,10 +8,10 @@ from foveal.core.pictures import Picture, read_picture
 from foveal.data import Sample
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.backbone import Backbone
+from foveal.training.examples.views import View, draw_views, whole_view
+from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.plan import Plan
 from foveal.training.job import Job
-from foveal.training.plan import Plan
-from foveal.training.views import View, draw_views, whole_view
 
 
 class Features:

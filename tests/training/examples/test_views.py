@@ -9,8 +9,8 @@ from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.subjects import BoxSubjects, MaskSubjects
-from foveal.training.views import CROP_PX, draw_views
+from foveal.training.examples.subjects import BoxSubjects, MaskSubjects
+from foveal.training.examples.views import CROP_PX, draw_views
 from tests.painted import CLASSES, painted
 
 

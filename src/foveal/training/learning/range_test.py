@@ -4,8 +4,8 @@ import numpy as np
 
 from foveal.core.history import RangeTest
 from foveal.training.job import Job
+from foveal.training.learning.stepper import Stepper
 from foveal.training.lesson import Lesson
-from foveal.training.stepper import Stepper
 
 _STEPS = 80
 _SPAN = (1e-3, 1e3)  # of the recipe's own rate

@@ -12,11 +12,12 @@ from foveal.data import Sample
 from foveal.models.classification_loss import ClassTruth
 from foveal.runtime.engine import joined
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training import classifying, orders
+from foveal.training import classifying
+from foveal.training.examples import orders
+from foveal.training.examples.specimens import Solid, Specimen, load_specimen
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
-from foveal.training.on_pixels import OnPixels
-from foveal.training.specimens import Solid, Specimen, load_specimen
+from foveal.training.tuning.on_pixels import OnPixels
 
 _MOST_EPOCHS = 100
 

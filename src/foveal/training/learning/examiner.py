@@ -12,10 +12,10 @@ from foveal.data import Sample
 from foveal.runtime import tasks as running
 from foveal.runtime.card import Card, Graph
 from foveal.runtime.engine import Engine, Tensors, joined
+from foveal.training.examples.orders import fair_sample
 from foveal.training.job import Job
+from foveal.training.learning.loop import Scored
 from foveal.training.lesson import Lesson
-from foveal.training.loop import Scored
-from foveal.training.orders import fair_sample
 from foveal.training.tasks import TASKS
 
 _FEWEST_VALIDATED = 16

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from foveal.core.errors import FovealError
 from foveal.core.history import Milestone
-from foveal.training.checkpoints import Checkpoints, Saved
 from foveal.training.job import Job
+from foveal.training.learning.checkpoints import Checkpoints, Saved
+from foveal.training.learning.stepper import Stepper, copied
 from foveal.training.lesson import Batch, Lesson
 from foveal.training.schedule import WARMUP_STEPS, Schedule
-from foveal.training.stepper import Stepper, copied
 from foveal.training.tasks import TASKS
 
 _MOST_VALIDATIONS = 10

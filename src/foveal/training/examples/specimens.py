@@ -25,8 +25,8 @@ from foveal.render.views import orbiting
 from foveal.runtime.depth_encoding import cropped, readings_window
 from foveal.runtime.frames import as_depth
 from foveal.runtime.preprocessing import Frame, resize
-from foveal.training.cache import Cache
-from foveal.training.jitter import Light
+from foveal.training.examples.jitter import Light
+from foveal.training.frozen.cache import Cache
 from foveal.training.settings import Settings
 
 _REVISION = 1  # of how a mesh is read and placed

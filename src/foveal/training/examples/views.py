@@ -18,9 +18,9 @@ from foveal.core.pictures import Picture, Size, read_picture
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
-from foveal.training.jitter import Light, zoomed
-from foveal.training.orders import one_round
-from foveal.training.subjects import Subjects
+from foveal.training.examples.jitter import Light, zoomed
+from foveal.training.examples.orders import one_round
+from foveal.training.examples.subjects import Subjects
 
 CROP_PX = 336
 LARGEST_WHOLE_PX = 392

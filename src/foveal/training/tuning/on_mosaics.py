@@ -11,10 +11,10 @@ from torch import nn
 from foveal.data import Sample
 from foveal.models.segmentation_loss import PixelTruth
 from foveal.runtime.preprocessing import Preprocessing
+from foveal.training.examples.mosaics import Shelved, mosaics, shelve
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
-from foveal.training.mosaics import Shelved, mosaics, shelve
-from foveal.training.on_pixels import OnPixels
+from foveal.training.tuning.on_pixels import OnPixels
 
 
 class OnMosaics(OnPixels[Shelved]):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foveal.core.results import Objects
-from foveal.training.scenes import Mosaics, Scene
+from foveal.training.examples.scenes import Mosaics, Scene
 
 
 @pytest.mark.parametrize(("side_px", "scale"), [(20, 1), (20, 1.5), (110, 1)])

@@ -4,8 +4,8 @@ from pathlib import Path
 from foveal.core.pictures import Size
 from foveal.core.results import Objects
 from foveal.data import Sample
-from foveal.training.plan import make_plan
-from foveal.training.subjects import BoxSubjects, small_share
+from foveal.training.examples.subjects import BoxSubjects, small_share
+from foveal.training.frozen.plan import make_plan
 
 
 def plan(object_px, pictures=300, left_s=600, rate=0.4, size=(1024, 768), **options):

@@ -11,12 +11,12 @@ from foveal.models.trunk import FrozenTrunk
 from foveal.models.truth import Truth
 from foveal.models.weights import find_backbone
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training.backbone import Backbone
-from foveal.training.features import Features
+from foveal.training.examples.views import View
+from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.features import Features
+from foveal.training.frozen.on_features import OnFeatures, plan_features
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
-from foveal.training.on_features import OnFeatures, plan_features
-from foveal.training.views import View
 
 _BATCH = 64
 _SHARE_UNDER_A_SMALL_HEAD = 0.65

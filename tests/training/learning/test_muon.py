@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from foveal.training.muon import Muon, orthogonalize
+from foveal.training.learning.muon import Muon, orthogonalize
 
 
 @pytest.mark.parametrize("shape", [(12, 50), (50, 12)])

@@ -18,7 +18,7 @@ from foveal.core.masks import BACKGROUND, Mask, resize_mask
 from foveal.core.pictures import Picture, Size, read_picture
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
-from foveal.training.jitter import Light, zoomed
+from foveal.training.examples.jitter import Light, zoomed
 
 _HALVINGS = 2  # from a mosaic's side to its smallest tile's
 _CONTEXT = 2.0

@@ -8,16 +8,16 @@ import torch
 from safetensors.torch import load_file
 
 from foveal import FovealError
-from foveal.training.checkpoints import Checkpoints
 from foveal.training.clock import Clock
 from foveal.training.job import Job
-from foveal.training.loop import Loop, Scored
+from foveal.training.learning.checkpoints import Checkpoints
+from foveal.training.learning.loop import Loop, Scored
+from foveal.training.learning.range_test import range_test
+from foveal.training.learning.stepper import Stepper
 from foveal.training.machine import start_accelerator
 from foveal.training.progress import Display
-from foveal.training.range_test import range_test
 from foveal.training.schedule import WARMUP_STEPS, Schedule, Stage
 from foveal.training.settings import Settings
-from foveal.training.stepper import Stepper
 
 XS = torch.linspace(-1, 1, 8)[:, None]
 

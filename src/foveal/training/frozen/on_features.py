@@ -12,13 +12,13 @@ from foveal.data import Sample
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
-from foveal.training import orders
-from foveal.training.backbone import Backbone
-from foveal.training.features import Features
+from foveal.training.examples import orders
+from foveal.training.examples.views import CROP_PX, View
+from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.features import Features
+from foveal.training.frozen.plan import FEATURE_SHARE, Plan, make_plan
 from foveal.training.job import Job
 from foveal.training.lesson import Lesson
-from foveal.training.plan import FEATURE_SHARE, Plan, make_plan
-from foveal.training.views import CROP_PX, View
 
 _MOST_PASSES = 30  # over the cached views
 

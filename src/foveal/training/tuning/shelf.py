@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from foveal.data import Sample
-from foveal.training import orders
+from foveal.training.examples import orders
 from foveal.training.job import Job
 
 MEMORY_BYTES = 1400 << 20

@@ -13,10 +13,10 @@ from foveal.runtime import tasks as running
 from foveal.runtime.engine import Tensors, joined
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import machine
+from foveal.training.frozen.plan import FEWEST_VALIDATED
 from foveal.training.job import Job
 from foveal.training.lesson import Batch, Lesson
-from foveal.training.plan import FEWEST_VALIDATED
-from foveal.training.shelf import Held, Shelf
+from foveal.training.tuning.shelf import Held, Shelf
 
 _VALIDATION_SHARE = 0.02  # of the time, for the network's part in one validation
 _VALIDATION_BYTES = 400 << 20

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foveal.data import Sample
-from foveal.training.subjects import usual_width_px
-from foveal.training.views import CROP_PX, LARGEST_WHOLE_PX
+from foveal.training.examples.subjects import usual_width_px
+from foveal.training.examples.views import CROP_PX, LARGEST_WHOLE_PX
 
 # A coarse ladder, so that a second run makes the same choice and finds its features cached.
 _SIZES_PX = (168, 224, 280, 336, 392, 448, 504, 588, 700, 840, 980, 1120, 1400)

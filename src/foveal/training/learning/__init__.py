@@ -1,0 +1,1 @@
+"""The one loop that every model learns in: its steps, validations and checkpoints."""
