@@ -40,7 +40,7 @@ def convert(
     """Copy a set's pictures to the new folder `out`, with their labels as voc, yolo, coco or masks."""
     out, make = Path(out), writer_for(to)
     require_new(out, [Path(data)])
-    dataset = read_dataset(data, task or ("segment" if to == "masks" else None), ignore=ignore)
+    dataset = read_dataset(data, task or make.TASK, ignore=ignore)
     if dataset.task == "classify":
         raise FovealError(data, "has a class for each picture, and no boxes or masks", "Keep it as it is")
     require_new(out, [dataset.root])

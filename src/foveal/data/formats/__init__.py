@@ -1,12 +1,12 @@
 """One file a label format. Each finds its own label files and reads them as written; four also write."""
 
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from foveal.core.errors import FovealError
 from foveal.data.files.folder import Folder
 from foveal.data.findings import Findings
-from foveal.data.formats import coco, cvat, followme, labelme, masks, recordings, tables, voc, voc_masks, yolo
 from foveal.data.labelling import Labelling
 from foveal.data.writing.writer import Writer
 
@@ -38,26 +38,32 @@ class MaskFormat(Protocol):
         """The folder's masks, each with its picture, if it has any in this format."""
 
 
+def _module(name: str) -> Any:
+    """By name, so that a format's line in a table is all that mentions it."""
+    return import_module(f"{__name__}.{name}")
+
+
 FORMATS: dict[str, Format] = {
-    "voc": voc,
-    "yolo": yolo,
-    "coco": coco,
-    "labelme": labelme,
-    "cvat": cvat,
-    "csv": tables,
+    "voc": _module("voc"),
+    "yolo": _module("yolo"),
+    "coco": _module("coco"),
+    "labelme": _module("labelme"),
+    "cvat": _module("cvat"),
+    "csv": _module("tables"),
 }
+"""Of two that both find the very file that a user gives, the later reads it."""
 MASK_FORMATS: dict[str, MaskFormat] = {
-    "followme": followme,
-    "voc": voc_masks,
-    "masks": masks,
-    "recordings": recordings,
+    "followme": _module("followme"),
+    "voc": _module("voc_masks"),
+    "masks": _module("masks"),
+    "recordings": _module("recordings"),
 }
 """The first that finds masks reads them."""
 WRITERS: dict[str, type[Writer]] = {
-    "voc": voc.VocWriter,
-    "yolo": yolo.YoloWriter,
-    "coco": coco.CocoWriter,
-    "masks": masks.MaskWriter,
+    "voc": _module("voc").VocWriter,
+    "yolo": _module("yolo").YoloWriter,
+    "coco": _module("coco").CocoWriter,
+    "masks": _module("masks").MaskWriter,
 }
 
 

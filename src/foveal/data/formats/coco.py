@@ -22,7 +22,7 @@ from foveal.data.labelling import Entry, Labelling
 from foveal.data.writing.tracing import as_runs, with_shapes
 from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
-SUFFIXES: tuple[str, ...] = (".json",)
+SUFFIXES = (".json",)
 EXPECTED = "a COCO .json file"
 HAS_SHAPES = True
 ONE_A_PICTURE = False

@@ -18,7 +18,7 @@ from foveal.data.files.parsing import as_number, parsing, peek, read_xml
 from foveal.data.findings import Findings
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
 
-SUFFIXES: tuple[str, ...] = (".xml",)
+SUFFIXES = (".xml",)
 EXPECTED = "CVAT's annotations.xml"
 HAS_SHAPES = True
 ONE_A_PICTURE = False

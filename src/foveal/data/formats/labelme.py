@@ -17,7 +17,7 @@ from foveal.data.files.parsing import as_number, parsing, peek, read_json
 from foveal.data.findings import Findings
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
 
-SUFFIXES: tuple[str, ...] = (".json",)
+SUFFIXES = (".json",)
 EXPECTED = "LabelMe .json files"
 HAS_SHAPES = True
 ONE_A_PICTURE = True

@@ -72,8 +72,10 @@ def entries(found: Candidates, folder: Folder, findings: Findings) -> list[Entry
 class MaskWriter(Writer):
     """`images/<split>/` and `masks/<split>/`."""
 
+    TASK = "segment"
+
     def __init__(self, root: Path, task: str, classes: Sequence[str]) -> None:
-        if task != "segment":
+        if task != self.TASK:
             raise FovealError(
                 "masks", f"can't be made from the boxes of the {task} task", "Choose voc, yolo or coco"
             )

@@ -14,7 +14,7 @@ from foveal.data.files.parsing import as_number, parsing, peek, read_bytes
 from foveal.data.findings import Findings
 from foveal.data.labelling import Drawn, Entry, Labelling, as_name, gathered
 
-SUFFIXES: tuple[str, ...] = (".csv", ".tsv")
+SUFFIXES = (".csv", ".tsv")
 EXPECTED = "a .csv table with the columns filename, class, xmin, ymin, xmax and ymax"
 HAS_SHAPES = False
 ONE_A_PICTURE = False

@@ -17,7 +17,7 @@ from foveal.data.objects.outlines import Outlines
 from foveal.data.writing.masks import write_legend, write_mask
 from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
-SUFFIXES: tuple[str, ...] = (".xml",)
+SUFFIXES = (".xml",)
 EXPECTED = "VOC .xml files"
 HAS_SHAPES = False
 ONE_A_PICTURE = True

@@ -32,7 +32,7 @@ from foveal.data.labelling import Entry, Labelling
 from foveal.data.writing.tracing import joined, rings, with_shapes
 from foveal.data.writing.writer import UNSPLIT, Writer, write_lines
 
-SUFFIXES: tuple[str, ...] = (*DESCRIPTIONS, ".names", ".txt")
+SUFFIXES = (*DESCRIPTIONS, ".names", ".txt")
 EXPECTED = "YOLO .txt files"
 HAS_SHAPES = True
 ONE_A_PICTURE = True

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,9 @@ _LISTS = ("classes", "_classes", "labels", "names")  # a YOLO file of such a nam
 
 class Writer(ABC):
     """A data set in the making. Each picture's files are whole once `add` returns; `finish` adds the rest."""
+
+    TASK: ClassVar[str | None] = None
+    """The task to read a set for, if the format serves only one."""
 
     def __init__(self, root: Path, task: str, classes: Sequence[str]) -> None:
         for name in filter(_CONTROL.search, classes):
