@@ -20,7 +20,7 @@ from foveal.core.pictures import read_picture
 from foveal.core.results import Objects
 from foveal.data import Sample, read_dataset, training_split
 from foveal.evaluation.suspects import CRITICS, Suspect, rank_suspects
-from foveal.report.exploring.census import evenly
+from foveal.report.exploring.spread import evenly
 
 app = cyclopts.App()
 CHANGES = ("saved again", "resized", "mirrored", "cropped", "all")

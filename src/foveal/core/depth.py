@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from foveal.core.errors import FovealError
-from foveal.core.files import replacing
+from foveal.core.files import write_file
 from foveal.core.pictures import UnreadablePicture, opened
 
 Depth: TypeAlias = NDArray[np.float32]
@@ -53,14 +53,12 @@ def write_depth(path: Path, depth_m: Depth, units_per_m: float = MILLIMETRES, **
         raise FovealError(path, cause, "Give fewer units a metre, and 0 where there is no reading")
     png = cv2.imencode(".png", units.astype(np.uint16))[1].tobytes()
     texts = b"".join(_text_chunk(*note) for note in {_SCALE_KEY: str(units_per_m), **notes}.items())
-    with replacing(path) as draft:
-        draft.write_bytes(png[:_PNG_HEADER_BYTES] + texts + png[_PNG_HEADER_BYTES:])
+    write_file(path, png[:_PNG_HEADER_BYTES] + texts + png[_PNG_HEADER_BYTES:])
 
 
 def write_scale(folder: Path, units_per_m: float) -> None:
     """State the scale of the depth pictures in and under `folder`."""
-    with replacing(folder / SCALE_NAME) as draft:
-        draft.write_text(json.dumps({_SCALE_KEY: units_per_m}) + "\n")
+    write_file(folder / SCALE_NAME, f"{json.dumps({_SCALE_KEY: units_per_m})}\n".encode())
 
 
 def _folder_scale(picture: Path) -> float:

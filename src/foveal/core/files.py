@@ -61,9 +61,17 @@ def replacing(path: Path) -> Iterator[Path]:
         with writing(path):
             yield draft
             draft.replace(path)
-    finally:
+    except BaseException:
         with suppress(OSError):
             draft.unlink()
+        raise
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, making its folder if need be."""
+    with replacing(path) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
 
 
 def is_draft(path: Path) -> bool:

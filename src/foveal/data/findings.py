@@ -1,15 +1,20 @@
 """The record of what reading a data set repairs, leaves out or can't understand."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from foveal.core.errors import FovealError
+from foveal.core.parallel import map_ahead
 from foveal.data.dataset import Problem
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCH = 16  # files that a thread takes at once: handing over one costs a tenth of decoding it
 
 
 @dataclass
@@ -42,3 +47,21 @@ class Findings:
             with self.label_file():
                 items += read(path)
         return items
+
+    def decode_each(
+        self, items: Sequence[Item], decode: Callable[[Item], Result], threads: int
+    ) -> list[Result]:
+        """What `decode` makes of each item, without those that are at fault. A fault is told once."""
+
+        def attempt(item: Item) -> Result | FovealError:
+            try:
+                return decode(item)
+            except FovealError as fault:
+                return FovealError(*fault.args)  # without its traceback, which holds the pixels
+
+        batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+        done = map_ahead(lambda batch: list(map(attempt, batch)), batches, threads)
+        outcomes = list(chain.from_iterable(done))
+        for fault in {each.args: each for each in outcomes if isinstance(each, FovealError)}.values():
+            self.leave_out(fault)
+        return [each for each in outcomes if not isinstance(each, FovealError)]

@@ -75,9 +75,8 @@ class Folder:
 
     def write(self, file: str, depth_m: Depth, origin: str) -> None:
         with writing(path := self.path / file):
-            if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-            elif path.stat().st_size and not self._owns(file):  # a power cut can leave an empty file
+            # A power cut can leave an empty file.
+            if path.exists() and path.stat().st_size and not self._owns(file):
                 raise FovealError(path, "was not written by Foveal", _MOVE_IT)
         write_depth(path, depth_m, UNITS_PER_M, stamp=f"{_hashed(file)} {origin}")
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from foveal.core.errors import require_version
-from foveal.core.files import replacing
+from foveal.core.files import write_file
 from foveal.render.layouts import Source
 from foveal.render.mesh import RADIUS_M
 from foveal.render.settings import ViewSettings
@@ -31,8 +31,7 @@ def write_manifest(folder: Path, meshes: Path, settings: ViewSettings) -> None:
         "radius_m": RADIUS_M,
         "distance_m": DISTANCE_M,
     }
-    with replacing(folder / MANIFEST_NAME) as draft:
-        draft.write_text(json.dumps(fields, indent=2) + "\n")
+    write_file(folder / MANIFEST_NAME, f"{json.dumps(fields, indent=2)}\n".encode())
 
 
 def rendered_from(folder: Path) -> Path | None:

@@ -71,7 +71,7 @@ def render_meshes(meshes: str | Path, out: str | Path, *, quiet: bool = False, *
         raise left_out[0] if len(sources) == 1 else none
 
     write_picture(folder.path / SHEET_NAME, contact_sheet(folder, kept))
-    with replacing(folder.path / INDEX_NAME) as draft, draft.open("w") as index:
+    with replacing(folder.path / INDEX_NAME) as draft, draft.open("w", encoding="utf-8") as index:
         for source in kept:
             index.writelines(index_lines(source, folder.files(source), settings))
     return Rendering(

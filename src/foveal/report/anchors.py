@@ -9,9 +9,10 @@ from PIL import Image, ImageDraw
 
 from foveal.core.boxes import Floats
 from foveal.core.drawing import class_colour, draw_boxes
-from foveal.core.pictures import Picture, Size
+from foveal.core.pictures import Colour, Picture, Size
 from foveal.core.results import Detections, Objects
 from foveal.data import Sample
+from foveal.data.previews import preview
 from foveal.report.gallery import Example, thumbnail
 from foveal.report.markup import Section, render
 
@@ -32,7 +33,7 @@ class Thought(NamedTuple):
 
 def anchors_section(sample: Sample, grids: Sequence[Floats]) -> Section:
     """`grids` has each map's anchors, (cells, cells, shapes, 4) in fractions of the input."""
-    square = np.asarray(Image.fromarray(thumbnail(sample)[0]).resize((_SIDE_PX, _SIDE_PX)))
+    square = preview(sample, "colour", Size(_SIDE_PX, _SIDE_PX))
     views = {}
     for anchors in grids:
         cells, shapes = len(anchors), list(map(str, range(anchors.shape[2])))
@@ -47,12 +48,8 @@ def anchors_section(sample: Sample, grids: Sequence[Floats]) -> Section:
 
 def thinking_section(thoughts: Sequence[Thought], names: Sequence[str]) -> Section:
     def example(thought: Thought) -> Example:
-        (picture, scale), truth, before, after = (
-            thumbnail(thought.sample),
-            thought.objects,
-            thought.before,
-            thought.after,
-        )
+        picture, scale = thumbnail(thought.sample)
+        truth, before, after = thought.objects, thought.before, thought.after
         colours = [class_colour(label, names) for label in truth.labels[thought.rows]]
         matched = _outlined(picture, thought.anchors * scale, colours)
         views = {
@@ -76,9 +73,7 @@ def thinking_section(thoughts: Sequence[Thought], names: Sequence[str]) -> Secti
     )
 
 
-def _outlined(
-    picture: Picture, boxes: Floats, colours: Sequence[tuple[int, int, int]], stroke: int = 1
-) -> Picture:
+def _outlined(picture: Picture, boxes: Floats, colours: Sequence[Colour], stroke: int = 1) -> Picture:
     """On the picture dimmed, so that thin lines show."""
     image = Image.fromarray(picture // 3 * 2)
     for box, colour in zip(boxes.clip(0, np.array(Size.of(picture) * 2) - 1).tolist(), colours, strict=True):

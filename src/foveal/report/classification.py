@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from foveal.core.depth import read_depth, sense_of
+from foveal.core.depth import sense_of
 from foveal.core.drawing import draw_boxes, draw_depth
-from foveal.core.pictures import Picture, Size, opened
+from foveal.core.pictures import Picture, opened
 from foveal.core.results import Classification, Localization
 from foveal.data import Sample
+from foveal.data.previews import preview
 from foveal.evaluation import accuracy
 from foveal.evaluation.accuracy import Answer, ClassAccuracy, Placing
 from foveal.evaluation.scores import Scores
@@ -110,10 +110,7 @@ def _worst_mistakes(pairs: Sequence[tuple[Sample, Classification]]) -> list[_Mis
 
 def _tile(sample: Sample, view: int) -> Picture:
     if sample.mesh == sample.path:
-        picture = draw_depth(render_views(sample.path)[view].depth_m)
-    else:
-        with opened(sample.path) as image:
-            is_depth = sense_of(image) == "depth"
-        picture = draw_depth(read_depth(sample.path)) if is_depth else thumbnail(sample)[0]
-    size = Size.of(picture)
-    return np.asarray(Image.fromarray(picture).resize(size.scaled(_TILE_PX / max(size))))
+        return draw_depth(render_views(sample.path, size=_TILE_PX)[view].depth_m)
+    with opened(sample.path) as image:
+        sense = sense_of(image)
+    return preview(sample, sense, sample.size.scaled(_TILE_PX / max(sample.size)))

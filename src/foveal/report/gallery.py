@@ -1,15 +1,13 @@
 """The best and the worst pictures, for any task."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
-from foveal.core.pictures import Picture, read_picture
+from foveal.core.parallel import cores, map_ahead
+from foveal.core.pictures import Picture
 from foveal.data import Sample
+from foveal.data.previews import preview
 from foveal.report.markup import Section, render
 
 _PICTURES_SHOWN = 3
@@ -41,21 +39,16 @@ def galleries(
     ranking = sorted(range(len(standings)), key=lambda row: -standings[row].quality)
     best = [row for row in ranking[: (len(ranking) + 1) // 2] if standings[row].right][:_PICTURES_SHOWN]
     worst = [row for row in ranking[::-1] if standings[row].mistakes and row not in best][:_PICTURES_SHOWN]
-    with ThreadPoolExecutor() as pool:  # decoding large photographs is most of a report's time
-        drawn = {
-            title: pool.map(example, rows)
-            for title, rows in {"Best pictures": best, "Worst pictures": worst}.items()
-            if rows
-        }
-        return [
-            Section(title, render("gallery.html", lead=lead, examples=list(examples), names=names))
-            for title, examples in drawn.items()
-        ]
+    # Decoding large photographs is most of a report's time.
+    drawn = list(map_ahead(example, [*best, *worst], cores()))
+    return [
+        Section(title, render("gallery.html", lead=lead, examples=examples, names=names))
+        for title, examples in (("Best pictures", drawn[: len(best)]), ("Worst pictures", drawn[len(best) :]))
+        if examples
+    ]
 
 
 def thumbnail(sample: Sample) -> tuple[Picture, float]:
     """The picture at the size that the page shows, and its pixels to one of the original's."""
     scale = _PICTURE_SIDE_PX / max(sample.size)
-    size = sample.size.scaled(scale)
-    image = Image.fromarray(read_picture(sample.path, scale=scale))
-    return np.asarray(image.resize(size, reducing_gap=2)), scale
+    return preview(sample, "colour", sample.size.scaled(scale)), scale

@@ -4,12 +4,14 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
 from foveal.core.drawing import class_colour
+from foveal.core.files import write_file
 from foveal.core.pictures import Picture
 
 FEW_OBJECTS = 10  # below this, one object moves a recall by more than a tenth
@@ -37,6 +39,11 @@ def render(template: str, **values: object) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(values))
 
 
+def save(path: Path, page: Markup) -> None:
+    """A file's name need not be text, so what of one can't be encoded is replaced."""
+    write_file(path, page.encode(errors="replace"))
+
+
 def jpeg_uri(picture: Picture) -> str:
     """A picture as an address that holds it."""
     file = io.BytesIO()
@@ -55,6 +62,11 @@ def animation_uri(pictures: Sequence[Picture], fps: float, pause_s: float = 0.0)
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
+def counted(count: int, noun: str) -> str:
+    ending = "es" if noun.endswith(("s", "sh")) else "s"
+    return f"{count:,} {noun}{ending * (count != 1)}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.1f} s"
@@ -71,7 +83,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     colour=lambda name, names: "#" + bytes(class_colour(name, names)).hex(),
-    counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 'es' if noun[-1] == 's' else 's'}",
+    counted=counted,
     duration=duration,
     jpeg_uri=jpeg_uri,
     percent="{:.0%}".format,

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from foveal.core.files import replacing
 from foveal.core.history import RunRecord
 from foveal.report.charts import line_chart
-from foveal.report.markup import Section, render
+from foveal.report.markup import Section, render, save
 
 
 class Metric(NamedTuple):
@@ -48,8 +47,7 @@ def write_report(path: Path, record: RunRecord, sections: Sequence[Section]) -> 
         curves=_learning_curves(record, dict(list(metrics.items())[:_CURVES_SHOWN])),
         sections=sections,
     )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    save(path, page)
 
 
 def _learning_curves(record: RunRecord, metrics: dict[str, Metric]) -> list[Markup]:

@@ -7,9 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from foveal.core.files import replacing
 from foveal.report.charts import ticks
-from foveal.report.markup import render
+from foveal.report.markup import render, save
 from foveal.report.page import METRICS
 
 
@@ -45,8 +44,7 @@ def write_sweep(path: Path, name: str, trials: Sequence[Trial], judged_by: Seque
         metrics={key: METRICS[key].label for key in judged_by},
         plots=[_plot(each, scored) for each in names if scored],
     )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    save(path, page)
 
 
 def _plot(name: str, trials: Sequence[Trial]) -> Markup:

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from foveal.core.errors import FovealError
 from foveal.core.masks import BACKGROUND
-from foveal.core.parallel import cores, map_ahead
+from foveal.core.parallel import cores
 from foveal.data.checking.class_names import confusable_names
 from foveal.data.checking.leaks import Duplicate, find_duplicates, likeness_for
-from foveal.data.dataset import Dataset, Sample
+from foveal.data.dataset import Dataset
 from foveal.data.findings import Findings
 
-_BATCH = 16  # files a thread takes at once: handing over one costs a tenth of decoding it
 _NAMES_LISTED = 12
 
 
@@ -59,20 +58,8 @@ def pictures_by_class(dataset: Dataset) -> dict[str, dict[str, int]]:
 
 def _glances(dataset: Dataset, findings: Findings) -> dict[Path, Any]:
     """One decoding both proves a file whole and gives what near-duplicates are found by."""
-    likeness, samples = likeness_for(dataset), dataset.samples
-
-    def look(sample: Sample) -> Any:
-        try:
-            return likeness.glance(sample, dataset.sense)
-        except FovealError as fault:
-            return FovealError(*fault.args)  # without the traceback, which holds the whole file in memory
-
-    batches = (samples[start : start + _BATCH] for start in range(0, len(samples), _BATCH))
-    looks = map_ahead(lambda batch: {sample.path: look(sample) for sample in batch}, batches, cores())
-    outcomes = {path: outcome for batch in looks for path, outcome in batch.items()}
-    for fault in {each.args: each for each in outcomes.values() if isinstance(each, FovealError)}.values():
-        findings.leave_out(fault)
-    return {path: each for path, each in outcomes.items() if not isinstance(each, FovealError)}
+    glance = partial(likeness_for(dataset).glance, sense=dataset.sense)
+    return dict(findings.decode_each(dataset.samples, lambda each: (each.path, glance(each)), cores()))
 
 
 def _report_classes(dataset: Dataset, findings: Findings) -> None:

@@ -1,17 +1,15 @@
 """Going through a set's masks once, to learn its classes and to fit each mask to its picture."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image
 
-from foveal.core.errors import FovealError
 from foveal.core.masks import IGNORED, Segmentation, resize_mask
-from foveal.core.parallel import cores, map_ahead
+from foveal.core.parallel import cores
 from foveal.core.pictures import Size, turn_upright
 from foveal.core.results import Objects
 from foveal.data.dataset import Sample
@@ -24,10 +22,7 @@ from foveal.data.masks.legend import Legend, name_values
 from foveal.data.masks.surveys import LOSSLESS, Survey, survey_mask, too_blurred
 from foveal.data.masks.values import WHITE
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-
-_BATCH = 32  # a small mask takes little longer to decode than to hand to a thread
+_MOST_THREADS = 4
 _NO_OBJECTS = Objects.of()
 
 
@@ -55,7 +50,8 @@ def read_masks(
     entries: Mapping[Path, Entry], listed: ClassList | None, ignore: Collection[str], findings: Findings
 ) -> tuple[tuple[str, ...], dict[Path, Sample]]:
     """The set's classes and its usable pictures."""
-    surveys = list(_each(lambda item: survey_mask(*item), list(entries.items()), findings))
+    threads = min(cores(), _MOST_THREADS)
+    surveys = findings.decode_each(list(entries.items()), lambda item: survey_mask(*item), threads)
     by_index = settle_palettes(surveys, listed, findings)
     find_smoothed([survey for survey in surveys if not (by_index and survey.palette)], listed)
     seen = class_values(surveys, listed)
@@ -69,27 +65,8 @@ def read_masks(
     where = common_folder(survey.source for survey in surveys)
     legend = Legend(*name_values(seen, listed, ignore, where, findings), by_index)
     _report(surveys, legend, findings)
-    return legend.classes, {
-        sample.path: sample for sample in _each(partial(_sample, legend), surveys, findings)
-    }
-
-
-def _each(work: Callable[[_Item], _Result], items: list[_Item], findings: Findings) -> Iterator[_Result]:
-    """Work in threads, leaving out the items that are at fault."""
-
-    def attempt(item: _Item) -> _Result | FovealError:
-        try:
-            return work(item)
-        except FovealError as fault:
-            return FovealError(*fault.args)  # without its traceback, which holds the pixels
-
-    batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
-    for results in map_ahead(lambda batch: list(map(attempt, batch)), batches, min(cores(), 4)):
-        for result in results:
-            if isinstance(result, FovealError):
-                findings.leave_out(result)
-            else:
-                yield result
+    samples = findings.decode_each(surveys, partial(_sample, legend), threads)
+    return legend.classes, {sample.path: sample for sample in samples}
 
 
 def _report(surveys: list[Survey], legend: Legend, findings: Findings) -> None:

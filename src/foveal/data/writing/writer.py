@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from foveal.core.errors import FovealError
-from foveal.core.files import is_clutter, replacing, require_outside, writing
+from foveal.core.files import is_clutter, replacing, require_outside, write_file, writing
 from foveal.core.masks import BACKGROUND
 from foveal.core.naming import is_split
 from foveal.core.pictures import Picture, write_picture
@@ -103,9 +103,7 @@ class Writer(ABC):
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with replacing(path) as draft:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    write_file(path, "".join(f"{line}\n" for line in lines).encode())
 
 
 def require_new(out: Path, sources: Iterable[Path]) -> None:

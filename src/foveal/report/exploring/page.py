@@ -8,11 +8,11 @@ from pathlib import Path
 from markupsafe import Markup
 
 from foveal.core.errors import FovealError
-from foveal.core.files import replacing, require_outside, writing
+from foveal.core.files import require_outside, writing
 from foveal.data import Problem
 from foveal.evaluation.audit import Audit
-from foveal.report.exploring import census, tiles
-from foveal.report.markup import Section, render
+from foveal.report.exploring import classes, spread, tiles
+from foveal.report.markup import Section, render, save
 
 _NAME = "check.html"
 _MARK = Markup('<meta name="generator" content="foveal check">')
@@ -53,21 +53,24 @@ def write_page(path: Path, audit: Audit) -> None:
         figures.append(("Suspect labels", len(audit.suspects), "Disputed by the model"))
     sections = [_findings(audit)]
     if samples:
-        sections += [*tiles.doubts(audit), *census.sections(audit), tiles.gallery(audit)]
+        sections += [
+            *tiles.doubts(audit),
+            classes.section(audit),
+            *spread.sections(audit),
+            tiles.gallery(audit),
+        ]
     page = render(
         "check.html",
         audit=audit,
         name=audit.root.name,
         mark=_MARK,
         pictures=len(samples),
-        unit=census.unit(audit),
-        sizes=census.sizes(audit),
+        unit=classes.unit(audit),
+        sizes=spread.sizes(audit),
         figures=figures,
         sections=sections,
     )
-    with replacing(path) as draft:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    save(path, page)
 
 
 def _findings(audit: Audit) -> Section:

@@ -19,8 +19,8 @@ from foveal.data.checking.leaks import Duplicate
 from foveal.data.previews import preview
 from foveal.evaluation.audit import Audit
 from foveal.evaluation.suspects import Suspect
-from foveal.report.exploring.census import Item, evenly
-from foveal.report.markup import Section, render
+from foveal.report.exploring.spread import Item, evenly
+from foveal.report.markup import Section, counted, render
 
 _SIDE_PX, _SMALL_SIDE_PX = 520, 224
 _LABELLED_SHOWN, _FILED_SHOWN, _SUSPECTS_SHOWN, _DUPLICATES_SHOWN = 24, 42, 12, 8
@@ -158,8 +158,7 @@ def _caption(sample: Sample) -> str:
     if sample.label is not None:
         return sample.label
     count = len(sample.regions.areas.keys() - {BACKGROUND}) if sample.regions else len(sample.objects)
-    one, many = ("class", "classes") if sample.regions else ("object", "objects")
-    return f"{count:,} {one if count == 1 else many}"
+    return counted(count, "class" if sample.regions else "object")
 
 
 def _file(sample: Sample, dataset: Dataset) -> str:

@@ -1,24 +1,23 @@
-"""What a set is made of: classes by split, and how its objects and pictures are spread."""
+"""How a set's objects and pictures are spread: their numbers, sizes, shapes and places."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from markupsafe import Markup
 
 from foveal.core.boxes import Floats, sides
-from foveal.core.masks import BACKGROUND
 from foveal.core.pictures import Picture
 from foveal.data import Dataset, Sample
-from foveal.data.checking.run import pictures_by_class
 from foveal.report.charts import histogram
+from foveal.report.exploring.classes import unit
 from foveal.report.markup import Section, render
 
 Item = TypeVar("Item")
 
-_CLASSES_SHOWN, _SPLITS_SHOWN, _MAPS_SHOWN = 60, 6, 11
+_MAPS_SHOWN = 11
 _MASKS_READ = 300
 _FEWEST_BINS = 6
 _GRID, _MAP_PX = 32, 160
@@ -38,23 +37,12 @@ _SHAPES = {
 _HEAT = np.array([(11, 20, 38), (31, 79, 158), (47, 129, 247), (143, 200, 255), (255, 244, 214)])
 
 
-class _Cell(NamedTuple):
-    text: str
-    share: float | None
-    """Of the most that any class has in this split. None for a background, which would dwarf the rest."""
-    pictures: int
-
-
 class _Spread(NamedTuple):
     """Objects: how many each picture has, their (N, 2) sides in pixels, and a grid of places by class."""
 
     counts: list[int]
     sides_px: Floats
     places: Mapping[str, Floats]
-
-
-def unit(dataset: Dataset) -> str:
-    return "meshes" if dataset.format == "meshes" else "pictures"
 
 
 def evenly(items: Sequence[Item], most: int) -> list[Item]:
@@ -65,7 +53,7 @@ def evenly(items: Sequence[Item], most: int) -> list[Item]:
 
 def sections(dataset: Dataset) -> list[Section]:
     samples = dataset.samples
-    found = [_classes(dataset)]
+    found = []
     if samples[0].label is None:
         found.append(_objects(samples, dataset.classes))
     if charts := _picture_charts(samples):
@@ -85,46 +73,6 @@ def sizes(dataset: Dataset) -> str:
     if len(counts) == 1:
         return f"Every picture is {shown}."
     return f"Pictures come in {len(counts):,} sizes, most often {shown} ({count:,} of them)."
-
-
-def _classes(dataset: Dataset) -> Section:
-    every = Dataset.summary(dataset)["splits"]
-    largest = sorted(every, key=lambda split: -every[split]["images"])[:_SPLITS_SHOWN]
-    splits, pictures = (
-        {split: every[split] for split in every if split in largest},
-        pictures_by_class(dataset),
-    )
-    first = dataset.samples[0]
-    key = "pixels" if first.regions else "by_class"
-    amounts: dict[str, Any] = {split: Counter(counts.get(key, {})) for split, counts in splits.items()}
-    peaks = {
-        split: max([1, *(n for name, n in each.items() if name != BACKGROUND)])
-        for split, each in amounts.items()
-    }
-
-    def cell(name: str, split: str) -> _Cell:
-        amount = amounts[split][name]
-        text = f"{100 * amount / (amounts[split].total() or 1):.3g}%" if first.regions else f"{amount:,}"
-        return _Cell(
-            text,
-            None if amount > peaks[split] else amount / peaks[split],
-            pictures[name][split] if first.label is None else 0,
-        )
-
-    ranking = sorted(dataset.classes, key=lambda name: -sum(each[name] for each in amounts.values()))
-    ends = dict.fromkeys(ranking[: _CLASSES_SHOWN // 2] + ranking[-_CLASSES_SHOWN // 2 :])
-    what = "share of the pixels" if first.regions else "objects" if first.label is None else unit(dataset)
-    body = render(
-        "check_classes.html",
-        lead=f"Each class's {what} in each split. Bars compare classes within a split.",
-        names=dataset.classes,
-        rows={name: [cell(name, split) for split in splits] for name in ends},
-        splits=splits,
-        split_count=len(every),
-        unit="mesh" if unit(dataset) == "meshes" else "picture",
-        has_objects=not first.regions and (first.label is None or first.view_of is not None),
-    )
-    return Section("Classes", body)
 
 
 def _objects(samples: Sequence[Sample], names: Sequence[str]) -> Section:
