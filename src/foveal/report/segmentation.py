@@ -20,6 +20,7 @@ from foveal.evaluation.overlap import (
     score_confusions,
 )
 from foveal.evaluation.scores import Scores
+from foveal.report.charts import Axis, Frame
 from foveal.report.confusions import confusion_section
 from foveal.report.gallery import Example, Standing, galleries, thumbnail
 from foveal.report.markup import FEW_OBJECTS, Review, Section, render
@@ -78,9 +79,12 @@ def _size_section(objects: Counter[Outcome], names: Sequence[str]) -> Section:
         return [(found, found + missed) for found, missed in counts]
 
     labelled = {outcome.name for outcome in objects}
+    sides = [f"{least**0.5:.0f}+" for least in bins]
+    recall = Axis.spanning([1], shown="{:.0%}".format)
     body = render(
         "segmentation_sizes.html",
-        sides=[round(least**0.5) for least in bins],
+        frame=Frame("Recall against object size", Axis.of_places(sides, "Size in pixels"), recall),
+        sides=sides,
         overall=by_size(*labelled),
         classes={name: by_size(name) for name in names if name in labelled},
         few=FEW_OBJECTS,

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from foveal.report.charts import ticks
+from foveal.report.charts import Axis, Frame
 from foveal.report.markup import render, save
 from foveal.report.page import METRICS
 
@@ -51,10 +51,10 @@ def _plot(name: str, trials: Sequence[Trial]) -> Markup:
     """A setting's values stand evenly, in order, which suits lists, and ranges of any scale."""
     values = sorted({trial.settings[name] for trial in trials}, key=lambda value: (value is None, value))
     points = [(values.index(trial.settings[name]), trial) for trial in trials]
-    y_ticks = ticks([trial.score or 0 for trial in trials])
-    return render(
-        "sweep_plot.html", name=name, labels=list(map(_shown, values)), points=points, y_ticks=y_ticks
-    )
+    settings = Axis.of_places(list(map(_shown, values)), name, every=len(values) // 7 + 1)
+    scores = Axis.spanning([trial.score or 0 for trial in trials])
+    frame = Frame(f"Score against {name}", settings, scores, keys=("done", "pruned"))
+    return render("sweep_plot.html", frame=frame, points=points)
 
 
 def _shown(value: object) -> str:
