@@ -47,11 +47,14 @@ def read_depth(path: Path, units_per_m: float | None = None) -> Depth:
 
 def write_depth(path: Path, depth_m: Depth, units_per_m: float = MILLIMETRES, **notes: str) -> None:
     """Save as a 16-bit PNG that carries its scale, and any `notes`, as text."""
-    units = np.rint(depth_m * np.float32(units_per_m))
-    if not 0 <= units.min() <= units.max() <= _MOST_UNITS:
-        cause = f"can hold 0 to {_MOST_UNITS / units_per_m:g} m, not {depth_m.min():g} to {depth_m.max():g} m"
+    near_m, far_m = float(depth_m.min()), float(depth_m.max())
+    if not -0.5 <= near_m * units_per_m <= far_m * units_per_m < _MOST_UNITS + 0.5:
+        cause = f"can hold 0 to {_MOST_UNITS / units_per_m:g} m, not {near_m:g} to {far_m:g} m"
         raise FovealError(path, cause, "Give fewer units a metre, and 0 where there is no reading")
-    png = cv2.imencode(".png", units.astype(np.uint16))[1].tobytes()
+    units = cv2.addWeighted(
+        depth_m, units_per_m, depth_m, 0, 0, dtype=cv2.CV_16U
+    )  # scales and rounds at once
+    png = cv2.imencode(".png", units)[1].tobytes()
     texts = b"".join(_text_chunk(*note) for note in {_SCALE_KEY: str(units_per_m), **notes}.items())
     write_file(path, png[:_PNG_HEADER_BYTES] + texts + png[_PNG_HEADER_BYTES:])
 

@@ -5,7 +5,10 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from importlib.metadata import distribution
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -25,7 +28,7 @@ _GOLDEN_RATIO = 0.618034  # hues this far apart never repeat and spread evenly
 _TINT = 0.4
 _FAR_TO_NEAR = np.linspace((50, 120, 255), (255, 225, 150), 256).astype(np.uint8)[:, None]
 _MOST_RINGS = 12  # more specks than this are noise, and rings would hide the picture
-_MATPLOTLIB_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
+_MATPLOTLIB_FONT = "mpl-data/fonts/ttf/DejaVuSans.ttf"
 # DejaVu has no Chinese, Japanese or Korean. Pillow looks for these in the system's font folders.
 _SYSTEM_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "Arial Unicode.ttf", "msyh.ttc", "malgun.ttf")
 
@@ -204,8 +207,9 @@ def _places(box: Floats, width: int, height: int, image: Image.Image) -> Floats:
 @lru_cache(maxsize=1024)
 def font_for(text: str, size: int) -> ImageFont.FreeTypeFont:
     """The first font that has every character of `text`, else DejaVu Sans."""
-    # Importing Matplotlib only to ask where it keeps its font would slow the start of every prediction.
-    default = ImageFont.truetype(str(distribution("matplotlib").locate_file(_MATPLOTLIB_FONT)), size)
+    default = _default_font(size)
+    if text.isascii():
+        return default
 
     def candidates() -> Iterator[ImageFont.FreeTypeFont]:
         yield default
@@ -218,3 +222,10 @@ def font_for(text: str, size: int) -> ImageFont.FreeTypeFont:
         if all(bytes(font.getmask(character)) != missing for character in "".join(text.split())):
             return font
     return default
+
+
+@lru_cache(maxsize=64)
+def _default_font(size: int) -> ImageFont.FreeTypeFont:
+    # Importing Matplotlib only to ask where it keeps its font would slow the start of every prediction.
+    package = cast(ModuleSpec, find_spec("matplotlib"))
+    return ImageFont.truetype(Path(str(package.origin)).parent / _MATPLOTLIB_FONT, size)

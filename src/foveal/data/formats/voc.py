@@ -116,21 +116,22 @@ def read_entry(path: Path) -> Entry:
         if not name or box is None:
             cause = f"object {number} has no {'<bndbox>' if name else '<name>'}"
             raise FovealError(path, cause, "Add it or remove the object")
-        corners = {tag: _number(box, tag) for tag in _CORNERS}
-        for tag, value in corners.items():
-            if value is None:
-                cause = f"object {number} has <{tag}> {_text(box, tag)!r}, expected a number"
-                raise FovealError(path, cause, "Correct it")
-        xmin, ymin, xmax, ymax = (value or 0 for value in corners.values())
+        try:
+            xmin, ymin, xmax, ymax = map(as_number, map(box.findtext, _CORNERS))
+        except ValueError:
+            tag = next(tag for tag in _CORNERS if _number(box, tag) is None)
+            cause = f"object {number} has <{tag}> {_text(box, tag)!r}, expected a number"
+            raise FovealError(path, cause, "Correct it") from None
         (x0, x1), (y0, y1) = _edges(xmin, xmax), _edges(ymin, ymax)
         boxes.append((x0, y0, x1, y1))
         names.append(name)
         difficult.append(_text(element, "difficult").lower() in ("1", "1.0", "true"))
+    size = root.find("size")
     return Entry(
         path,
         Objects.of(boxes, names, difficult=difficult),
         stated_name=PureWindowsPath(_text(root, "filename")).name,
-        stated_size=(_number(root, "size/width") or 0, _number(root, "size/height") or 0),
+        stated_size=(0, 0) if size is None else (_number(size, "width") or 0, _number(size, "height") or 0),
     )
 
 
@@ -149,6 +150,6 @@ def _text(parent: ElementTree.Element, tag: str) -> str:
 
 def _number(parent: ElementTree.Element, tag: str) -> float | None:
     try:
-        return as_number(_text(parent, tag))
+        return as_number(parent.findtext(tag))
     except ValueError:
         return None

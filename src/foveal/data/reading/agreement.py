@@ -130,4 +130,7 @@ def _agree(ours: Objects, theirs: Objects) -> bool:
             for box, label in zip(needed.boxes, needed.labels, strict=True)
         )
 
+    # Most converters keep the order, which spares comparing every pair.
+    if np.array_equal(ours.labels, theirs.labels) and (np.abs(ours.boxes - theirs.boxes) <= _SLACK_PX).all():
+        return True
     return covers(ours, theirs) and covers(theirs, ours)
