@@ -68,6 +68,14 @@ def test_a_truncated_video_gives_what_it_has_and_then_says_so(tmp_path, name, op
     assert f"cut short or damaged: {len(shots)} frames" in str(fault)
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path):
+    content = (path := write_video(tmp_path / "a.mp4", THIRTY)).read_bytes()
+    assert b"Lavf" in content
+    path.write_bytes(content.replace(b"Lavf", "café".encode("latin-1")))
+    with open_frames(path) as frames:
+        assert len(list(frames)) == 30
+
+
 def test_a_folder_is_read_in_natural_order(tmp_path):
     for number in range(12):
         Image.fromarray(numbered(number)).save(tmp_path / f"frame{number}.png")

@@ -31,12 +31,14 @@ _PROTOCOLS = {
 }
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _SLACK_S = 0.5  # by which a whole video may fall short of the length that it states
+# PyAV 18, the last for Python 3.11, must be told to bear tags that aren't UTF-8. Later ones lack the option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def read_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}
     try:
-        return av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        return av.open(f"file:{path}", container_options=options, **_ANY_TAGS)
     except av.FFmpegError as error:
         cause = f"can't be read as a video ({error.strerror})"
         raise Unreadable(path, cause, "Give a whole MP4, MKV, AVI or similar file") from error
@@ -63,8 +65,8 @@ def open_url(url: str, name: str, patience_s: float) -> Iterator[Frames]:
         container = av.open(
             scheme + url[len(scheme) :],
             container_options=options,
-            metadata_errors="replace",
             timeout=2 * patience_s,
+            **_ANY_TAGS,
         )
     except av.FFmpegError as error:
         reason = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
