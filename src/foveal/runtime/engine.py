@@ -18,6 +18,7 @@ Tensors: TypeAlias = Mapping[str, NDArray[Any]]
 # Each is both a library and a file in `engines`. Here are the files that it opens.
 _ENGINES = {"openvino": (".onnx", ".xml"), "onnxruntime": (".onnx",)}
 _X86 = {"x86_64", "amd64"}
+_MOST_SPARE_CALLERS = 4  # each holds pictures in memory
 
 
 def joined(batches: Sequence[Tensors]) -> Tensors:
@@ -83,7 +84,7 @@ class Runner(Protocol):
 
 
 class Engine:
-    """A compiled graph, which any number of threads may call. `streams` calls at once keep it busy.
+    """A compiled graph, which any number of threads may call. It works on `streams` calls at once.
 
     With `exact`, it computes in float32, as box corners need; otherwise in bfloat16 where that is
     native. With `many`, each core takes a call of its own, which serves a queue best; otherwise all
@@ -98,6 +99,11 @@ class Engine:
         runner = import_module(f"foveal.runtime.engines.{self.name}").Runner
         self._runner: Runner = runner(graph, exact=exact, many=many, lasting=lasting)
         self.streams, self.precision = self._runner.streams, self._runner.precision
+
+    @property
+    def callers(self) -> int:
+        """How many threads keep it busy, when each also decodes, or waits for the interpreter."""
+        return self.streams + min(self.streams, _MOST_SPARE_CALLERS)
 
     def __call__(self, tensors: Tensors) -> Tensors:
         """The graph's outputs by name. Of `tensors`, it takes those that it has an input for."""

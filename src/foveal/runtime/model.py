@@ -84,7 +84,7 @@ class Model(Generic[Found]):
             else:
                 engines = self.engines if is_lone else self.engines_for_many
                 paths = (Path(str(source)) for source in group)
-                yield from map_ahead(partial(look, engines=engines), paths, engines[0].streams)
+                yield from map_ahead(partial(look, engines=engines), paths, engines[0].callers)
 
     def watch(self, frames: "Frames", *, threshold: float | None = None) -> Iterator[Prediction[Found]]:
         """Look at the frames of an open source: at the newest of a live one, and at all of any other."""
@@ -108,7 +108,7 @@ class Model(Generic[Found]):
             except FovealError as fault:  # it waits for the frames that are still in hand
                 faults.append(fault)
 
-        yield from map_ahead(look, until_a_fault(), engines[0].streams)
+        yield from map_ahead(look, until_a_fault(), engines[0].callers)
         if faults:
             raise faults[0]
 
