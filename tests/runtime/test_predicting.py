@@ -55,6 +55,12 @@ def test_each_result_comes_in_order_and_after_its_files(model, photos, tmp_path)
     assert (left_out, number) == ([5], 11)
 
 
+@pytest.mark.parametrize("options", [{"threshold": 50}, {"labels": "yolo"}])
+def test_a_wrong_option_is_refused_at_the_call(model, photos, options):
+    with pytest.raises(foveal.FovealError, match=next(iter(options))):
+        foveal.predict(model, photos, **options)
+
+
 def test_a_model_takes_a_folder(model, photos):
     outcomes = list(model.predict(photos))
     assert [each.source.stem for each in outcomes[:5]] == ["00", "01", "02", "03", "04"]

@@ -35,20 +35,6 @@ def show_metrics(title: str, metrics: Mapping[str, float]) -> None:
     print(f"{title}: " + "  ".join(f"{name} {_cell(value)}" for name, value in overall.items()))
 
 
-def show_summary(summary: Mapping[str, Any]) -> None:
-    splits = summary["splits"]
-    print(f"{summary['format'].upper()} labels for the {summary['task']} task, in {summary['sense']}")
-    totals = [[key, *(split[key] for split in splits.values())] for key in ("images", "objects")]
-    by_class = [
-        [f"  {name}", *(_amount(each, name) for each in splits.values())] for name in summary["classes"]
-    ]
-    show_table(["", *splits], totals + by_class)
-    for problem in summary["problems"]:
-        print("{severity}: {path}: {message}".format_map(problem))
-    if not summary["problems"]:
-        print("No problems found.")
-
-
 def show_evaluation(evaluation: "Evaluation", *, as_json: bool = False) -> None:
     for problem in evaluation.problems:
         warn(problem)
@@ -68,26 +54,6 @@ def show_prediction(prediction: "Prediction[Any]", *, as_json: bool) -> None:
     else:
         place = "" if prediction.time_s is None else f", frame {prediction.frame}"
         print(f"{prediction.source}{place}: {prediction.found.describe() or 'nothing'}", flush=True)
-
-
-def show_rendering(summary: Mapping[str, Any]) -> None:
-    counts = {
-        "objects": summary["objects"],
-        "views": summary["views"],
-        "classes": len(summary["classes"]),
-        "already done": summary["reused"],
-        "left out": len(summary["left_out"]),
-        "old views removed": summary["removed"],
-    }
-    print(f"{summary['path']}: " + "  ".join(f"{name} {count}" for name, count in counts.items() if count))
-    print(summary["contact_sheet"])
-
-
-def _amount(split: Mapping[str, Any], name: str) -> str:
-    """How much of a class a split has: its share of the pixels where there are masks, else its objects."""
-    if pixels := split.get("pixels"):
-        return f"{100 * pixels[name] / max(sum(pixels.values()), 1):.3g}%"
-    return str(split["by_class"][name])
 
 
 def _cell(value: object) -> str:

@@ -64,9 +64,9 @@ class Model(Generic[Found]):
 
         A picture that can't be read gives its error in place of a result. A video's follows its results.
         """
-        if isinstance(sources, str | Path) and Path(sources).is_dir():
-            sources = find_sources([sources], meshes=self.card.sense == "depth")
-        sources = [sources] if isinstance(sources, str | int | Path) else sources
+        if isinstance(sources, str | int | Path):
+            is_folder = not is_moving(sources) and Path(str(sources)).is_dir()
+            sources = find_sources([sources], meshes=self.card.sense == "depth") if is_folder else [sources]
         is_lone = isinstance(sources, Sized) and len(sources) == 1
 
         def look(path: Path, engines: Sequence[Engine]) -> Prediction[Found] | Unreadable:

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from foveal.core.errors import FovealError, Unreadable
+from foveal.core.errors import FovealError, Unreadable, require_within
 from foveal.core.parallel import cores, map_ahead
 from foveal.runtime.addresses import Address, is_camera_or_url, is_moving
 from foveal.runtime.destinations import require_apart, video_paths
@@ -33,6 +33,7 @@ def predict(
     `out` takes drawings or, in the format that `labels` names, a data set. A video, camera or stream that
     fails doesn't stop the next source: its fault is raised at the end.
     """
+    require_within("threshold", threshold, 0, 1)
     if labels and not out:
         raise FovealError("--labels", "needs a folder", "Give one with --out")
     loaded = model if isinstance(model, Model) else load(model)

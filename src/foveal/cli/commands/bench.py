@@ -25,9 +25,7 @@ def command(
         engine: Otherwise the fastest present.
         seconds: How long to go on for.
     """
-    from foveal.runtime.bench import bench
-
-    speed = bench(foveal.load(model, engine=engine), picture, seconds=seconds)
+    speed = foveal.bench(foveal.load(model, engine=engine), picture, seconds=seconds)
     if json:
         output.show_json(vars(speed))
         return

@@ -1,8 +1,8 @@
 """`foveal check`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -38,12 +38,33 @@ def command(
         decode: Decode every picture, which finds truncated files and near-duplicates.
     """
     audit = foveal.check(data, task, ignore=ignore, sense=sense, decode=decode, model=model, out=out)
-    (output.show_json if json else output.show_summary)(audit.summary())
+    (output.show_json if json else _show_summary)(audit.summary())
     if audit.suspects is not None and not json:
         _show_suspects(audit.suspects)
     if audit.page:
         output.tell(f"Wrote {audit.page}")
     return int(any(problem.severity == "error" for problem in audit.problems))
+
+
+def _show_summary(summary: Mapping[str, Any]) -> None:
+    splits = summary["splits"]
+    print(f"{summary['format'].upper()} labels for the {summary['task']} task, in {summary['sense']}")
+    totals = [[key, *(split[key] for split in splits.values())] for key in ("images", "objects")]
+    by_class = [
+        [f"  {name}", *(_amount(each, name) for each in splits.values())] for name in summary["classes"]
+    ]
+    output.show_table(["", *splits], totals + by_class)
+    for problem in summary["problems"]:
+        print("{severity}: {path}: {message}".format_map(problem))
+    if not summary["problems"]:
+        print("No problems found.")
+
+
+def _amount(split: Mapping[str, Any], name: str) -> str:
+    """How much of a class a split has: its share of the pixels where there are masks, else its objects."""
+    if pixels := split.get("pixels"):
+        return f"{100 * pixels[name] / max(sum(pixels.values()), 1):.3g}%"
+    return str(split["by_class"][name])
 
 
 def _show_suspects(suspects: "Sequence[Suspect]") -> None:

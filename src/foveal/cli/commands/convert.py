@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
+import foveal
 from foveal.cli import output
 from foveal.cli.options import Ignore, Json
 
@@ -26,9 +27,7 @@ def command(
         out: A new folder, outside the data.
         task: detect for boxes, or segment for outlines or masks; otherwise what the labels suit.
     """
-    from foveal.data import convert
-
-    conversion = convert(data, to, out, task=task, ignore=ignore)
+    conversion = foveal.convert(data, to, out, task=task, ignore=ignore)
     for problem in conversion.problems:
         output.warn(str(problem))
     for what, count in conversion.losses.items():

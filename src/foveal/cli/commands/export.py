@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+import foveal
 from foveal.cli import output
 from foveal.cli.options import Json
 
@@ -28,9 +29,7 @@ def command(
         data: The pictures that it learnt from, if they have moved. May repeat.
         val: A split's name or a data set's path to score on; otherwise training's.
     """
-    from foveal.export.exporting import export_model
-
-    export = export_model(model, out, to=to, int8=int8, data=data, val=val)
+    export = foveal.export_model(model, out, to=to, int8=int8, data=data, val=val)
     if json:
         output.show_json(vars(export))
         return

@@ -19,7 +19,7 @@ def command(
     *,
     out: Path | None = None,
     labels: Literal["voc", "yolo", "coco", "masks"] | None = None,
-    threshold: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=1))] = None,
+    threshold: float | None = None,
     json: Json = False,
 ) -> None:
     """Find what is in pictures, videos, or the view of a camera.
