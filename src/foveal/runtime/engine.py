@@ -98,7 +98,8 @@ class Engine:
         self.name = choose_engine(graph, name)
         runner = import_module(f"foveal.runtime.engines.{self.name}").Runner
         self._runner: Runner = runner(graph, exact=exact, many=many, lasting=lasting)
-        self.streams, self.precision = self._runner.streams, self._runner.precision
+        self.streams: int = self._runner.streams
+        self.precision: str = self._runner.precision
 
     @property
     def callers(self) -> int:

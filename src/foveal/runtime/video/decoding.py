@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 import cv2
@@ -38,7 +38,7 @@ _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.sta
 def read_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}
     try:
-        return av.open(f"file:{path}", container_options=options, **_ANY_TAGS)
+        return cast(InputContainer, av.open(f"file:{path}", container_options=options, **_ANY_TAGS))
     except av.FFmpegError as error:
         cause = f"can't be read as a video ({error.strerror})"
         raise Unreadable(path, cause, "Give a whole MP4, MKV, AVI or similar file") from error
@@ -58,8 +58,8 @@ def open_url(url: str, name: str, patience_s: float) -> Iterator[Frames]:
     options = {
         "protocol_whitelist": _PROTOCOLS[scheme],
         "format_whitelist": f"{_CONTAINERS},hls,rtsp",
-        "rtsp_flags": "prefer_tcp",
         "analyzeduration": "300000",  # microseconds, during which frames pile up
+        **({"rtsp_flags": "prefer_tcp"} if scheme.startswith("rtsp") else {}),
     }
     try:
         container = av.open(
@@ -105,7 +105,7 @@ def _feed(container: InputContainer, stream: av.VideoStream, name: str) -> Gener
 
 def _recording(container: InputContainer, name: str) -> Frames:
     stream = _video_stream(container, name)
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     fps = believable(float(stream.guessed_rate or 0))
     length_s = (container.duration or 0) / av.time_base
 

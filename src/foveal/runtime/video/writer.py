@@ -46,7 +46,7 @@ class VideoWriter:
         """Show `picture` a frame after the last or, so that dropped frames don't hurry it, at `time_s`."""
         with writing(self.path):
             stream = self._stream = self._stream or self._start(Size.of(picture))
-            fitted = _fitted(picture, Size(stream.width, stream.height))
+            fitted = _fitted(picture, Size(stream.codec_context.width, stream.codec_context.height))
             frame = self._reformatter.reformat(
                 av.VideoFrame.from_ndarray(fitted, "rgb24"),
                 format="yuv420p",
@@ -65,8 +65,8 @@ class VideoWriter:
         container = av.open(f"file:{self.path}", "w", "mp4", container_options=_MUXING)
         container.metadata["comment"] = _SIGNATURE
         stream = container.add_stream("h264", Fraction(self._fps).limit_denominator(1001), _ENCODING)
-        stream.width, stream.height = (side + side % 2 for side in size)  # colour is kept for pairs of pixels
         codec = stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size)  # colour is kept for pairs of pixels
         codec.time_base, codec.gop_size = _TICK_S, max(1, round(_FRAGMENT_S * self._fps))
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
