@@ -66,6 +66,14 @@ def test_int8_has_7_bit_weights_a_float_last_layer_and_sees_only_training_pictur
     assert {sample.path.parent for sample in used} == {data / "train" / "images"}
 
 
+@pytest.mark.parametrize(("int8", "engines"), [(False, ["onnxruntime"]), (True, ["openvino", "onnxruntime"])])
+def test_only_an_unchanged_graph_is_spared_its_sources_engine(tmp_path, capsys, monkeypatch, int8, engines):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    export_model(saved(tmp_path, "classify")[0], tmp_path / "out", int8=int8)
+    lines = capsys.readouterr().err.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith("Scoring the export")] == engines
+
+
 def test_a_run_on_several_sets_is_scored_on_them_all(tmp_path):
     run, data = saved(tmp_path, "classify")
     more = write_data(tmp_path / "more", "classify", seed=1)

@@ -1,5 +1,6 @@
 """`export_model`: a saved model in another format or precision, shipped only once it has been scored."""
 
+import filecmp
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from foveal.evaluation.seen import Seen
 from foveal.export.origin import RECORD_NAME, find_origin
 from foveal.export.scoring import Metrics, score, spread, worst_score
 from foveal.export.targets import TARGETS
-from foveal.runtime.engine import Tensors, choose_engine, is_int8
+from foveal.runtime.engine import Tensors, choose_engine, graph_files, is_int8
 from foveal.runtime.model import Model, load
 
 MOST_LOSS = 0.01
@@ -65,7 +66,8 @@ def export_model(
         tries = _int8_tries(source, origin.split.train, Path(scratch), say) if quantizing else [(graph, [])]
         for first, float_layers in tries:  # noqa: B007
             _write(source, first, to, draft)
-            after = worst_score(draft, validation, say)
+            known = {choose_engine(graph): before} if _is_copy(draft, source) else {}
+            after = worst_score(draft, validation, known, say)
             name = max(before, key=lambda name: before[name] - after[name])
             change = f"{name} falls from {before[name]:.3f} to {after[name]:.3f}"
             if before[name] - after[name] <= MOST_LOSS:
@@ -81,6 +83,13 @@ def export_model(
         record = {"format_version": FORMAT_VERSION, **asdict(export), **origin.summary()}
         (draft / RECORD_NAME).write_text(json.dumps(record, indent=2, default=str))
     return export
+
+
+def _is_copy(folder: Path, source: Model[Any]) -> bool:
+    """Whether the model in `folder` is `source` byte for byte, and so scores the same on the same engine."""
+    names = [file.name for graph in source.card.graphs for file in graph_files(source.folder / graph.file)]
+    same, _, _ = filecmp.cmpfiles(folder, source.folder, names, shallow=False)
+    return same == names and load(folder).card == source.card
 
 
 def _require_possible(graph: Path, to: str, quantizing: bool) -> None:

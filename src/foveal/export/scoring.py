@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,15 +13,20 @@ from foveal.runtime.engine import engines_for
 from foveal.runtime.model import Model, load
 
 Metrics: TypeAlias = dict[str, float]
+Item = TypeVar("Item")
 
 
-def worst_score(folder: Path, samples: Sequence[Sample], say: Callable[[str], None]) -> Metrics:
-    """Engines round int8 differently, and any of them may come to run the export."""
-    scores: list[Mapping[str, float]] = []
+def worst_score(
+    folder: Path, samples: Sequence[Sample], known: Mapping[str, Metrics], say: Callable[[str], None]
+) -> Metrics:
+    """Engines round int8 differently, and any may come to run the export. Some scores may be `known`."""
+    scores = dict(known)
     for engine in engines_for(folder / load(folder).card.graphs[0].file):
-        say(f"Scoring the export on {engine}")
-        scores.append(score(load(folder, engine=engine), samples)[0])
-    return {name: min(each[name] for each in scores) for name in scores[0]}
+        if engine not in scores:
+            say(f"Scoring the export on {engine}")
+            scores[engine] = score(load(folder, engine=engine), samples)[0]
+    first, *_ = scores.values()
+    return {name: min(each[name] for each in scores.values()) for name in first}
 
 
 def score(model: Model[Any], samples: Sequence[Sample]) -> tuple[Metrics, int]:
@@ -33,8 +38,6 @@ def score(model: Model[Any], samples: Sequence[Sample]) -> tuple[Metrics, int]:
     return {name: metrics[name] for name in protocol.judged_by}, len(pairs.read)
 
 
-def spread(samples: Sequence[Sample], most: int) -> list[Sample]:
+def spread(items: Sequence[Item], most: int) -> list[Item]:
     """Evenly through the list, which is in order of class or of time."""
-    return [
-        samples[row] for row in np.linspace(0, len(samples) - 1, min(most, len(samples))).round().astype(int)
-    ]
+    return [items[row] for row in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]

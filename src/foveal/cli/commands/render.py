@@ -42,5 +42,3 @@ def _show(summary: Mapping[str, Any]) -> None:
     }
     print(f"{summary['path']}: " + "  ".join(f"{name} {count}" for name, count in counts.items() if count))
     print(summary["contact_sheet"])
-
-
