@@ -17,7 +17,6 @@ from foveal.report import Section
 from foveal.report.following import following_section
 from foveal.runtime.model import load
 from foveal.sim.world import TARGET
-from foveal.training.folder import new_run_folder
 from foveal.training.run import Run, require_training_packages, train
 from foveal.training.settings import Settings
 
@@ -42,6 +41,8 @@ def demo(
     """Write `scenes/` and the run, `detector/`, in a new folder, in `minutes` all told."""
     start, allowed_s = time.monotonic(), Settings(minutes=minutes).seconds
     require_training_packages()
+    from foveal.training.folder import new_run_folder  # it needs one of them
+
     tallies = []
 
     def encore(model: Path) -> Section:

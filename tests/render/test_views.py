@@ -81,5 +81,5 @@ def test_settings_are_checked(wrong):
 
 def test_a_missing_extra_names_its_command(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
-    with pytest.raises(foveal.FovealError, match=r'numba: .* `pip install "\.\[render\]"`'):
+    with pytest.raises(foveal.FovealError, match=r'numba: .* -m pip install "foveal\[render\]=='):
         foveal.render_views("a.off")
