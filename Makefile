@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+# Against the standard library alone, which takes seconds and finds the calls that a system lacks.
+PORTABLE := $(BIN)/mypy src --config-file= --no-site-packages --ignore-missing-imports --cache-dir /dev/null --platform
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-slow lint
 
 install: .venv/.train
 
@@ -9,12 +12,18 @@ demo: .venv/.train
 	$(BIN)/foveal demo
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(PYTEST)
+
+# Installs Foveal afresh, runs it with no network, and runs the manual's examples that train.
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(PORTABLE) win32
+	$(PORTABLE) darwin
 	$(BIN)/lint-imports
 
 # Each stamp is named after the extra that it installs.
