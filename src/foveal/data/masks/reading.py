@@ -22,7 +22,7 @@ from foveal.data.masks.legend import Legend, name_values
 from foveal.data.masks.surveys import LOSSLESS, Survey, survey_mask, too_blurred
 from foveal.data.masks.values import WHITE
 
-_MOST_THREADS = 4
+_MOST_THREADS = 4  # counting values holds the interpreter, so more would only wait
 _NO_OBJECTS = Objects.of()
 
 

@@ -11,10 +11,10 @@ from foveal.core.boxes import sides
 from foveal.core.errors import FovealError
 from foveal.core.results import Objects
 from foveal.data.dataset import Dataset, Sample
-from foveal.data.files.folder import Folder, common_folder
+from foveal.data.files.folder import common_folder
 from foveal.data.findings import Findings
 from foveal.data.reading.disputes import several_labellings
-from foveal.data.reading.labelled import read_labelled
+from foveal.data.reading.labelled import Request, read_labelled
 from foveal.data.reading.membership import gather_splits
 
 _SLACK_PX = 1.6  # converters round, and differ on whether pixels count from 0 or from 1
@@ -26,17 +26,12 @@ class _Disagreement(Exception):
     """The formats hold different labellings, and not copies of one."""
 
 
-def read_several(
-    folder: Folder,
-    found: dict[str, list[Path]],
-    task: str | None,
-    ignore: tuple[str, ...],
-    findings: Findings,
-) -> Dataset:
+def read_several(request: Request, found: dict[str, list[Path]], findings: Findings) -> Dataset:
     """A format that can't be read counts for nothing beside one that can."""
+    folder = request.folder
 
     def reading(name: str, *, strict: bool) -> Dataset:
-        return read_labelled(folder, {name: found[name]}, task, ignore, Findings(strict))
+        return read_labelled(request, {name: found[name]}, Findings(strict))
 
     readings, faults = [], {}
     for name in found:
@@ -46,7 +41,7 @@ def read_several(
         except FovealError as fault:
             faults[name] = fault
     if not readings:
-        return read_labelled(folder, dict([*found.items()][:1]), task, ignore, findings)
+        return read_labelled(request, dict([*found.items()][:1]), findings)
     for name, error in faults.items():
         findings.warn(Path(error.where), f"{error.cause}, so the {name.upper()} labels are not used")
     try:

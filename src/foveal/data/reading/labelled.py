@@ -1,8 +1,10 @@
 """One format's labels to a `Dataset`: pair them with pictures, make samples, and sort those into splits."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from foveal.core.depth import Sense
 from foveal.core.errors import FovealError
 from foveal.core.naming import is_part_of_a_set
 from foveal.data.dataset import Dataset, Sample
@@ -21,14 +23,20 @@ from foveal.data.reading.pairing import PictureIndex, pair, report_unlabelled
 _GIVE_BOTH = "Give the folder that holds both the pictures and their labels"
 
 
-def read_labelled(
-    folder: Folder,
-    found: dict[str, list[Path]],
-    task: str | None,
-    ignore: tuple[str, ...],
-    findings: Findings,
-) -> Dataset:
-    task, name, labelling = _labels(folder, found, task, findings)
+@dataclass(frozen=True)
+class Request:
+    """What the user asks to have read."""
+
+    folder: Folder
+    task: str | None
+    ignore: tuple[str, ...]
+    sense: Sense | None
+
+
+def read_labelled(request: Request, found: dict[str, list[Path]], findings: Findings) -> Dataset:
+    """`found` has the label files of one format, by its name, or is empty for a set of masks."""
+    folder, ignore = request.folder, request.ignore
+    task, name, labelling = _labels(folder, found, request.task, findings)
     index = PictureIndex(folder)
     paired = pair(labelling.entries, index, findings)
     if labelling.entries and not paired:

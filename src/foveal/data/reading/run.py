@@ -13,7 +13,7 @@ from foveal.data.formats import FORMATS
 from foveal.data.reading.agreement import read_several
 from foveal.data.reading.class_folders import ClassFolders
 from foveal.data.reading.class_signs import are_classes
-from foveal.data.reading.labelled import READERS, read_labelled
+from foveal.data.reading.labelled import READERS, Request, read_labelled
 
 TASKS = ("classify", *READERS)
 
@@ -38,7 +38,7 @@ def read_dataset(
     ignore = (ignore,) if isinstance(ignore, str) else tuple(map(str, ignore))
     try:
         folder = Folder(unpacked(path) if is_archive(path) else path)
-        dataset = _read_folder(folder, task, ignore, sense, findings)
+        dataset = _read_folder(Request(folder, task, ignore, sense), findings)
     except OSError as error:
         cause = f"can't be opened ({error.strerror})"
         raise FovealError(error.filename or path, cause, "Make it readable or remove it") from error
@@ -55,10 +55,9 @@ def read_dataset(
     return dataset
 
 
-def _read_folder(
-    folder: Folder, task: str | None, ignore: tuple[str, ...], sense: Sense | None, findings: Findings
-) -> Dataset:
+def _read_folder(request: Request, findings: Findings) -> Dataset:
     """Label files and masks come before the names of folders, which any set has."""
+    folder, task, sense = request.folder, request.task, request.sense
     by_folders = ClassFolders(folder)
     if task == "classify" or (task is None and by_folders.is_certain):
         return by_folders.read(sense, findings)
@@ -68,8 +67,8 @@ def _read_folder(
             findings.warn(path, "is one of too few label files to count, so folders are classes. See --task")
         return by_folders.read(sense, findings)
     if len(found) > 1:
-        return read_several(folder, found, task, ignore, findings)
-    return read_labelled(folder, found, task, ignore, findings)
+        return read_several(request, found, findings)
+    return read_labelled(request, found, findings)
 
 
 def _label_files(folder: Folder, task: str | None) -> dict[str, list[Path]]:

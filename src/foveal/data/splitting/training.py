@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foveal.core.errors import FovealError
-from foveal.core.naming import role
+from foveal.core.naming import Role, role
 from foveal.data.dataset import Dataset, Problem, Sample, union
 from foveal.data.files.identities import identities
 from foveal.data.findings import Findings
@@ -13,6 +13,7 @@ from foveal.data.reading.run import read_dataset
 from foveal.data.splitting.holdout import classes_in, set_aside
 from foveal.data.splitting.selection import names_by_role, names_like, select_split, with_role
 
+_LEARNT_FROM: tuple[Role | None, ...] = ("train", "trainval", None, "val")  # the first that a set has
 _VALIDATION_SHARE = 0.15
 _MOST_SET_ASIDE = 400
 
@@ -34,10 +35,7 @@ class TrainingSplit:
 def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingSplit:
     """Divide a set for training. `val` is a split's name or another set's path."""
     findings, roots = Findings(), [dataset.root]
-    names = (
-        names_by_role(dataset, "train") or names_by_role(dataset, "trainval") or names_by_role(dataset, None)
-    )
-    names = names or names_by_role(dataset, "val")
+    names = next(filter(None, (names_by_role(dataset, each) for each in _LEARNT_FROM)), None)
     if not names:
         raise FovealError(dataset.root, "has only a test split", "Give a set that has training pictures")
     train, test = union(dataset.splits[name] for name in names), with_role(dataset, "test")
@@ -80,16 +78,21 @@ def training_split(dataset: Dataset, val: str | Path | None = None) -> TrainingS
         count, among, origin = (_MOST_SET_ASIDE, held, source) if borrow else (share, train, "+".join(names))
         train, held = _apart(train, set_aside(train, count, identity, among))
         source = f"{_counted(held)} set aside from {origin}"
+    return _settled(train, held, source, roots, findings)
+
+
+def _settled(
+    train: tuple[Sample, ...], held: tuple[Sample, ...], source: str, roots: list[Path], findings: Findings
+) -> TrainingSplit:
+    """Refuse a division that leaves nothing to learn, and say what is amiss with any other."""
     if not classes_in(train):
         cause = "has no labelled object to learn from outside validation and test"
-        raise FovealError(dataset.root, cause, "Label some training pictures")
+        raise FovealError(roots[0], cause, "Label some training pictures")
     if not held:
         held, source = train, "the training pictures themselves"
-        findings.warn(
-            dataset.root, "has too few pictures to set any aside, so validation scores are too high"
-        )
+        findings.warn(roots[0], "has too few pictures to set any aside, so validation scores are too high")
     for name in sorted(classes_in(held) - classes_in(train)):
-        findings.warn(dataset.root, f"the class {name} is in validation but not in training")
+        findings.warn(roots[0], f"the class {name} is in validation but not in training")
     return TrainingSplit(train, held, source, tuple(dict.fromkeys(findings.problems)), tuple(roots))
 
 
