@@ -100,12 +100,15 @@ class Runs:
         """From the part of a picture that holds the shape. Whatever lies past the edges is cut off."""
         pixels = _pixels(size)
         inside = inside[max(-top, 0) : max(size.height - top, 0), max(-left, 0) : max(size.width - left, 0)]
-        columns, rows = np.nonzero(np.diff(np.pad(inside.T, ((0, 0), (1, 1)))))
-        turns, counts = np.unique(
-            (columns + max(left, 0)) * size.height + rows + max(top, 0), return_counts=True
-        )
+        # A mask has hundreds of regions, so this avoids np.pad and np.diff, whose checks outweigh the work.
+        padded = np.zeros((inside.shape[1], inside.shape[0] + 2), np.bool_)
+        padded[:, 1:-1] = inside.T
+        columns, rows = np.nonzero(padded[:, 1:] != padded[:, :-1])
+        turns = (columns + max(left, 0)) * size.height + rows + max(top, 0)
         # A run that ends at the foot of one column and starts again at the head of the next is one run.
-        return cls(np.diff(turns[(counts == 1) & (turns < pixels)], prepend=0, append=pixels), size)
+        beside = np.concatenate([[-1], turns, [pixels]])
+        ends = np.concatenate([[0], turns[(turns != beside[:-2]) & (turns != beside[2:])], [pixels]])
+        return cls(ends[1:] - ends[:-1], size)
 
     @property
     def inside(self) -> NDArray[np.bool_]:
@@ -117,9 +120,8 @@ class Runs:
         """The columns of `inside` that the shape spans, and the first one's place."""
         left, first = divmod(int(self.lengths[0]), self.size.height)
         lengths = np.append(first, self.lengths[1 : len(self.lengths) // 2 * 2])
-        return _unrolled(np.append(lengths, -lengths.sum() % self.size.height)).reshape(
-            -1, self.size.height
-        ).T, left
+        whole_columns = _unrolled(np.append(lengths, -lengths.sum() % self.size.height))
+        return whole_columns.reshape(-1, self.size.height).T, left
 
     @property
     def box(self) -> tuple[float, ...]:

@@ -90,13 +90,13 @@ class CocoWriter(Writer):
     def _annotations(self, sample: Sample) -> Iterator[dict[str, Any]]:
         objects = sample.objects
         boxes = to_xywh(objects.boxes).round(3).tolist()
+        is_plain = np.isclose(objects.areas, area(objects.boxes))  # no file stated these areas
         for row, (label, shape) in enumerate(zip_longest(objects.labels.tolist(), sample.shapes)):
             if label in self.ids:
-                is_stated = not np.isclose(objects.areas[row], area(objects.boxes[row, None]))
                 yield {
                     "category_id": self.ids[label] + 1,
                     "bbox": boxes[row],
-                    "area": round(float(shape.area if shape and not is_stated else objects.areas[row]), 3),
+                    "area": round(float(shape.area if shape and is_plain[row] else objects.areas[row]), 3),
                     "iscrowd": int(objects.crowd[row]),
                     "segmentation": _segmentation(shape, sample.size),
                     **({"difficult": 1} if objects.difficult[row] else {}),
