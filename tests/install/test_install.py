@@ -187,11 +187,22 @@ def test_the_demo_runs(trainer, newest):
     assert (scores["protocol"], scores["split"]) == ("coco", "test")
 
 
-def test_an_accurate_model_trains_on_meshes_and_audits_them(trainer):
+def test_a_model_learns_from_meshes_which_need_their_extra_anywhere_else(trainer, newest):
     trainer.run("foveal", "train", "meshes", "--model", "accurate", "--epochs", 1, "--size", 56)
     assert "suspects" in json.loads(
         trainer.run("foveal", "check", "meshes", "--model", "runs/meshes", "--json")
     )
+    for command, meshes in {"predict": "box.off", "eval": "meshes"}.items():
+        assert remedy(newest, command, trainer.home / "runs/meshes", meshes)[-1].startswith("foveal[render]")
+
+
+def test_the_oldest_engines_run_a_detector_that_the_newest_torch_saved(trainer, from_git):
+    trainer.run("foveal", "train", "boxes", "--model", "accurate", "--epochs", 1, "--size", 112)
+    for engine in ("onnxruntime", "openvino"):
+        speed = from_git.run(
+            "foveal", "bench", trainer.home / "runs/boxes", "--engine", engine, "--seconds", 0.1
+        )
+        assert engine in speed
 
 
 def test_a_classic_network_takes_its_backbone_from_the_cache(trainer):
