@@ -32,6 +32,7 @@ Row = dict[str, Any]
 FORMAT_VERSION = 1
 FEW, PHONE_PICTURES, PHONE, PHONE_GRAIN = 4, 24, Size(4032, 3024), 3
 MOST_FOR_FLOOR, FLOOR_S, BENCH_S = 64, 0.5, 1.0
+ON_ALL_PICTURES = ("predict", "predict-out", "eval", "export")
 SECONDS = {"network_s": "Network", "files_s": "Files", "python_s": "Python", "command_s": "Command"}
 
 
@@ -70,7 +71,7 @@ def main(
             "foveal --help": seconds(partial(command, "--help"), 5 * repeats),
             "import foveal": seconds(partial(python, "-c", "import foveal"), 5 * repeats),
         },
-        "rows": list(rows.values()),
+        "rows": [with_best_network(row, rows.values()) for row in rows.values()],
     }
     out.mkdir(parents=True, exist_ok=True)
     record.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
@@ -187,7 +188,7 @@ def floors(
                 tensors |= engine(tensors)
 
     def scaled(work: Callable[[Any], object], items: Sequence[Any], threads: int) -> float:
-        passes_s = time_calls(lambda: drain(map_ahead(work, items, threads)), seconds=FLOOR_S)
+        passes_s = time_calls(lambda: drain(map_ahead(work, items, threads)), seconds=FLOOR_S, fewest=2)
         return round(min(passes_s) / len(items) * count, 3)
 
     drain(map(network, map(inputs, paths[:FEW])))  # the first shapes get compilations of their own
@@ -215,6 +216,15 @@ def python(*arguments: object) -> None:
 
 
 command = partial(python, "-m", "foveal")
+
+
+def with_best_network(row: Row, rows: Iterable[Row]) -> Row:
+    """Rows on the same pictures share the best of their floors, so that a slow moment flatters none."""
+    if row["work"] not in ON_ALL_PICTURES:
+        return row
+    alike = [each for each in rows if key_of(each)[:-1] == key_of(row)[:-1] and each["work"] in ON_ALL_PICTURES]
+    each_s = min(each["network_s"] / each["pictures"] for each in alike)
+    return row | {"network_s": round(each_s * row["pictures"], 3)}
 
 
 def key_of(row: Row) -> tuple[str, ...]:
