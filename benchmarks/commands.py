@@ -222,7 +222,9 @@ def with_best_network(row: Row, rows: Iterable[Row]) -> Row:
     """Rows on the same pictures share the best of their floors, so that a slow moment flatters none."""
     if row["work"] not in ON_ALL_PICTURES:
         return row
-    alike = [each for each in rows if key_of(each)[:-1] == key_of(row)[:-1] and each["work"] in ON_ALL_PICTURES]
+    alike = [
+        each for each in rows if key_of(each)[:-1] == key_of(row)[:-1] and each["work"] in ON_ALL_PICTURES
+    ]
     each_s = min(each["network_s"] / each["pictures"] for each in alike)
     return row | {"network_s": round(each_s * row["pictures"], 3)}
 

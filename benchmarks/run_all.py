@@ -51,7 +51,9 @@ def script(step: str, peer: str | None = None, record: str | None = None) -> Ent
 
 
 def timed(entry: str, data: str) -> Entry:
-    return script(f"commands.py {{all}}/{entry}/run {data} --out {{own}}", record="{own}/commands.json")
+    return script(
+        f"commands.py {{all}}/{entry}/run {data} --repeats 1 --out {{own}}", record="{own}/commands.json"
+    )
 
 
 DEMO = "{all}/demo/demo/detector"
@@ -215,7 +217,7 @@ def keep(name: str, result: dict[str, Any], out: Path) -> None:
 
 
 def rows(figures: Any, part: str = "") -> Iterator[tuple[str, str]]:
-    """A row for each line of text, and for the plain values of each JSON object."""
+    """A row for each line of text, and for the plain values of each JSON object. Classes get none."""
     if isinstance(figures, list):
         for each in figures:
             yield from rows(each, part)
@@ -223,8 +225,8 @@ def rows(figures: Any, part: str = "") -> Iterator[tuple[str, str]]:
         nested = {key: value for key, value in figures.items() if is_nested(value)}
         if plain := [f"{key} {shown(value)}" for key, value in figures.items() if key not in nested]:
             yield part, ", ".join(plain)
-        for key, value in nested.items():
-            yield from rows(value, f"{part} / {key}" if part else key)
+        for key in (key for key in nested if key != "classes"):
+            yield from rows(nested[key], f"{part} / {key}" if part else key)
     else:
         yield part, str(figures)
 
