@@ -14,7 +14,7 @@ from foveal.data.splitting.selection import with_role
 from foveal.models import dinov2
 from foveal.models.weights import fetch_weights
 from foveal.runtime.depth_encoding import DepthEncoding
-from foveal.training.examples.specimens import load_specimen
+from foveal.training.examples.specimens import Specimens
 from foveal.training.frozen.backbone import Backbone, quantized
 from foveal.training.settings import Settings
 
@@ -61,7 +61,7 @@ def main(data: Path, *, size: int = 112, most: int = 500) -> None:
     def encoded(sample: Sample) -> np.ndarray:
         rng = np.random.default_rng(zlib.crc32(sample.path.name.encode()))
         return DepthEncoding("normals")(
-            load_specimen(sample, size, Settings(), depth=True).view(rng, varied=False), size
+            Specimens(size, Settings(), "depth").load(sample).view(rng, varied=False), size
         )["picture"]
 
     pictures = list(map(encoded, samples))

@@ -1,6 +1,5 @@
 """Where a run is kept. Another run's folder is never reused, and the data is never written in."""
 
-import itertools
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,12 +13,12 @@ from foveal.core.errors import FovealError, require_version
 from foveal.core.files import is_draft, replacing, require_outside, writing
 from foveal.core.history import RunRecord
 from foveal.data.files.parsing import parsing
-from foveal.runtime.card import FORMAT_VERSION
+from foveal.runtime.card import FORMAT_VERSION, RUN_RECORD_NAME
+from foveal.runtime.sources import numbered
 from foveal.training.settings import Settings
 
 RUNS = Path("runs")
 REPORT_NAME = "report.html"
-RECORD_NAME = "run.json"
 WEIGHTS_NAME = "weights.safetensors"
 REQUEST_NAME = "unfinished.json"
 STATE_NAME = "unfinished.safetensors"
@@ -37,7 +36,7 @@ def new_run_folder(
     wanted = Path(out or RUNS / name)
     require_outside(wanted, data_roots)
     with ExitStack() as stack:
-        for folder in [wanted] if out else _numbered(wanted):
+        for folder in [wanted] if out else numbered(wanted, is_folder=True):
             with writing(folder), suppress(FileExistsError, Timeout):
                 if _is_free(folder) or (resume and (folder / REQUEST_NAME).is_file()):
                     folder.mkdir(parents=True, exist_ok=True)
@@ -64,7 +63,7 @@ def latest_unfinished(is_wanted: Callable[[dict[str, Any]], bool]) -> Path | Non
 
 
 def write_record(folder: Path, settings: Settings, record: RunRecord) -> None:
-    write_json(folder / RECORD_NAME, {"settings": asdict(settings), **asdict(record)})
+    write_json(folder / RUN_RECORD_NAME, {"settings": asdict(settings), **asdict(record)})
 
 
 def finish(folder: Path) -> None:
@@ -76,10 +75,10 @@ def finish(folder: Path) -> None:
 
 def finished_record(folder: Path) -> dict[str, Any] | None:
     """What a run says of itself, if it reached its end."""
-    if (folder / REQUEST_NAME).is_file() or not (folder / RECORD_NAME).is_file():
+    if (folder / REQUEST_NAME).is_file() or not (folder / RUN_RECORD_NAME).is_file():
         return None
     finish(folder)
-    return read_json(folder / RECORD_NAME)
+    return read_json(folder / RUN_RECORD_NAME)
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
@@ -96,10 +95,6 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def _is_free(folder: Path) -> bool:
     return not folder.is_dir() or all(path.name == _LOCK_NAME or is_draft(path) for path in folder.iterdir())
-
-
-def _numbered(first: Path) -> Iterator[Path]:
-    return itertools.chain([first], (first.with_name(f"{first.name}-{n}") for n in itertools.count(2)))
 
 
 def _taken(folder: Path, resume: bool) -> FovealError:

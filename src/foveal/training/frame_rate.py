@@ -2,9 +2,10 @@
 
 import math
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from foveal.export.graphs import write_graph
 from foveal.runtime import tasks as running
 from foveal.runtime.engine import Engine
 from foveal.runtime.model import load
+from foveal.runtime.timing import time_calls
 from foveal.training.job import Job
 
 _PROBES_PX = (224, 448)
@@ -26,7 +28,7 @@ def largest_for_graph(graph: Path, fps: float, *, exact: bool, share: float = 1.
     """The side of the largest square `picture` for a graph that is `share` of a model's work."""
     engine = Engine(graph, exact=exact)
     pictures = [{"picture": np.zeros((1, side, side, 3), np.uint8)} for side in _PROBES_PX]
-    small_s, large_s = (_seconds(lambda each=each: engine(each)) for each in pictures)  # type: ignore[misc]
+    small_s, large_s = (_seconds(partial(engine, each)) for each in pictures)
     # Time grows about as a power of the side: under 2 with fixed costs, over 2 with attention.
     power = np.clip(math.log(large_s / small_s, _PROBES_PX[1] / _PROBES_PX[0]), 1, 2.5)
     allowed_s = _NETWORK_SHARE * share / fps
@@ -51,17 +53,11 @@ def confirm(job: Job, folder: Path, sample: Sample) -> None:
     frame = running.TASKS[job.task].open(sample.path, model.card.preprocessing)[0]
     reached, asked = 1 / _seconds(lambda: model(frame)), job.settings.fps or 0
     message = f"The model runs at {reached:.0f} frames a second here"
-    job.explain(f"{message}.") if reached >= asked else job.warn(
-        f"{message}, short of the {asked:g} asked for"
-    )
+    if reached >= asked:
+        job.explain(f"{message}.")
+    else:
+        job.warn(f"{message}, short of the {asked:g} asked for")
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    """The median of as many calls as fit a moment, after one that compiles."""
-    work()
-    spells_s: list[float] = []
-    while len(spells_s) < 2 or sum(spells_s) < _TIMING_S:
-        start = time.perf_counter()
-        work()
-        spells_s.append(time.perf_counter() - start)
-    return float(np.median(spells_s))
+    return median(time_calls(work, seconds=_TIMING_S, fewest=2))

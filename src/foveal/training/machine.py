@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-import time
 from collections.abc import Callable
 
 import torch
@@ -10,6 +9,7 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from foveal.runtime.engine import processor
+from foveal.runtime.timing import time_calls
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _PROBE_SIDE = 1024
@@ -30,13 +30,8 @@ def start_accelerator() -> Accelerator:
 @torch.no_grad()
 def seconds_for(work: Callable[[], Tensor], accelerator: Accelerator) -> float:
     """The quickest of a few tries, in the precision that training uses."""
-    spells_s = []
-    for _ in range(3):
-        start = time.perf_counter()
-        with accelerator.autocast():
-            work().sum().item()  # a GPU returns before it has finished
-        spells_s.append(time.perf_counter() - start)
-    return min(spells_s)
+    with accelerator.autocast():  # `item` waits for a GPU, which returns before it has finished
+        return min(time_calls(lambda: work().sum().item(), fewest=2))
 
 
 def products_a_second(accelerator: Accelerator) -> float:

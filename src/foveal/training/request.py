@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from foveal.core.errors import FovealError, require_within
-from foveal.runtime.card import Card
+from foveal.runtime.card import RUN_RECORD_NAME, Card
 from foveal.training.config import require_known, typed
 from foveal.training.folder import (
-    RECORD_NAME,
     REQUEST_NAME,
     WEIGHTS_NAME,
     latest_unfinished,
@@ -33,7 +32,7 @@ def settle(data: Path, options: Mapping[str, Any]) -> Settings:
         out = settings.out or latest_unfinished(lambda request: request["data"] == str(data.resolve()))
         if out is None:
             raise FovealError(data, "has no unfinished run under runs/", "Give the run's folder with --out")
-        for path in filter(Path.is_file, (out / REQUEST_NAME, out / RECORD_NAME)):
+        for path in filter(Path.is_file, (out / REQUEST_NAME, out / RUN_RECORD_NAME)):
             return _resumed(path, options)
     return _from_init(settings, settings.init) if settings.init else settings
 
@@ -106,7 +105,7 @@ def _from_init(settings: Settings, run: Path) -> Settings:
         raise FovealError(
             run, f"has no {WEIGHTS_NAME} to start from", "Give a run's own folder, not an export"
         )
-    theirs = read_json(run / RECORD_NAME)["settings"] | {"task": card.task, "model": card.model}
+    theirs = read_json(run / RUN_RECORD_NAME)["settings"] | {"task": card.task, "model": card.model}
     if settings.model not in (None, card.model):
         raise FovealError(
             run, f"is a {card.model} model, not {settings.model}", "Leave out --model, or --init"

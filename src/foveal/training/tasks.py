@@ -18,7 +18,6 @@ from foveal.training.examples.subjects import (
     LargestSubject,
     MaskSubjects,
     Subjects,
-    WholeSubject,
 )
 
 
@@ -44,12 +43,12 @@ class Task:
     recipes: Mapping[str, Recipe]
     choose: str
     """`module:function` that picks among them for a `Job`."""
-    subjects: Callable[[Sequence[str]], Subjects]
-    """From the run's classes."""
     protocol: Protocol
     """Validates while learning. The mean of the metrics that it judges by picks the checkpoint."""
     review: Callable[[Sequence[Sample], Callable[[Sample], Any], Sequence[str]], Review]
     """Judges the finished model, given the samples, a way to run it on one, and its classes."""
+    subjects: Callable[[Sequence[str]], Subjects] = lambda _: BoxSubjects()
+    """From the run's classes, for the recipes that cut views around things."""
 
     def merit(self, metrics: Mapping[str, float]) -> float:
         return fmean(metrics[name] for name in self.protocol.judged_by)
@@ -87,7 +86,6 @@ TASKS = {
             ),
         },
         choose="foveal.training.choice:choose_classifier",
-        subjects=lambda _: WholeSubject(),
         protocol=PROTOCOLS["accuracy"],
         review=review_classifier,
     ),
@@ -107,7 +105,6 @@ TASKS = {
             "ssd300": Recipe("ssd300:Ssd300Detector", _CLASSIC, sizes_px=(300, 300)),
         },
         choose=_BY_DETAIL,
-        subjects=lambda _: BoxSubjects(),
         protocol=PROTOCOLS["coco"],
         review=review_detector,
     ),

@@ -17,7 +17,7 @@ def test_the_floor_is_level_and_at_its_height():
 
 def test_with_a_sensor_many_views_are_crops_with_a_floor_and_holes():
     def filled(sensor):
-        solid, rng = Solid(box().placed(), np.zeros(4), sensor), np.random.default_rng(0)
+        solid, rng = Solid(box().placed(), sensor), np.random.default_rng(0)
         return np.array([(solid.view(rng, varied=True) > 0).mean() for _ in range(30)])
 
     assert filled(False).max() < 0.7

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from foveal.core.boxes import Floats
 from foveal.core.masks import BACKGROUND, Mask, resize_mask
-from foveal.core.pictures import Picture, Size, read_picture
+from foveal.core.pictures import Picture, Size
 from foveal.data import Sample
 from foveal.runtime.preprocessing import Preprocessing, resize
 from foveal.training.examples.jitter import Light, zoomed
+from foveal.training.examples.views import read_reduced
 
 _HALVINGS = 2  # from a mosaic's side to its smallest tile's
 _CONTEXT = 2.0
@@ -48,11 +49,8 @@ class Shelved:
 
 def shelve(sample: Sample, classes: Sequence[str], preprocessing: Preprocessing) -> Shelved:
     scale = preprocessing.scale(sample.size)
-    picture = read_picture(sample.path, scale=min(scale, 1))
-    mask = sample.segmentation().numbered(classes)
-    if scale < 1:
-        size = sample.size.scaled(scale)
-        picture, mask = resize(picture, size), resize_mask(mask, size)
+    picture = read_reduced(sample, scale)
+    mask = resize_mask(sample.segmentation().numbered(classes), Size.of(picture))
     regions = [np.empty((0, 6), np.int32)]
     for number in sorted(classes.index(name) for name in sample.classes.intersection(classes) - {BACKGROUND}):
         parts = cv2.connectedComponentsWithStats(np.equal(mask, number).view(np.uint8))[2][1:]

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from foveal.core.boxes import Floats, sides
-from foveal.core.pictures import Picture, Size, read_picture
+from foveal.core.pictures import Picture, Size
 from foveal.core.results import Objects
 from foveal.data import Sample
 from foveal.runtime.preprocessing import resize
 from foveal.training.examples.jitter import Light, zoomed
-from foveal.training.examples.views import PADDING, placed
+from foveal.training.examples.views import PADDING, placed, read_reduced
 
 _ANYWHERE_SHARE = 0.15
 _OFF_CENTRE = 0.4
@@ -36,9 +36,8 @@ class Scene:
 
 def load_scene(sample: Sample, scale: float) -> Scene:
     """For an input that has `scale` pixels to each of the picture's."""
-    size = sample.size.scaled(min(scale, 1))
-    picture = resize(read_picture(sample.path, scale=min(scale, 1)), size)
-    boxes = sample.objects.boxes * np.tile(np.divide(size, sample.size), 2)
+    picture = read_reduced(sample, scale)
+    boxes = sample.objects.boxes * np.tile(np.divide(Size.of(picture), sample.size), 2)
     return Scene(picture, replace(sample.objects, boxes=boxes), max(scale, 1))
 
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from foveal.core.boxes import Floats
 from foveal.core.camera import Camera
-from foveal.core.depth import Depth
+from foveal.core.depth import Depth, Sense
 from foveal.core.files import cache_folder, digest
-from foveal.core.pictures import read_picture
 from foveal.data import Sample
 from foveal.render.formats import opening, read_mesh
 from foveal.render.layouts import find_meshes
@@ -24,8 +23,9 @@ from foveal.render.signature import signature
 from foveal.render.views import orbiting
 from foveal.runtime.depth_encoding import cropped, readings_window
 from foveal.runtime.frames import as_depth
-from foveal.runtime.preprocessing import Frame, resize
+from foveal.runtime.preprocessing import Frame
 from foveal.training.examples.jitter import Light
+from foveal.training.examples.views import read_reduced
 from foveal.training.frozen.cache import Cache
 from foveal.training.settings import Settings
 
@@ -72,7 +72,6 @@ class Solid:
     """A placed mesh, rendered anew for every view."""
 
     mesh: Mesh
-    shape: Floats
     sensor: bool
 
     @property
@@ -96,13 +95,20 @@ class Solid:
         return Sensor().read(np.ascontiguousarray(depth_m[window]), rng)
 
 
-def load_specimen(sample: Sample, size_px: int, settings: Settings, *, depth: bool) -> Specimen:
-    if sample.mesh == sample.path:
-        return Solid(*load_mesh(sample.path, settings.up), settings.sensor)
-    if depth:  # whole, since its size in pixels says how large the object is
-        return Photo(cropped(as_depth(sample.path)).copy())
-    scale = min(1, _HEADROOM * size_px / math.prod(sample.size) ** 0.5)
-    return Photo(resize(read_picture(sample.path, scale=scale), sample.size.scaled(scale)))
+class Specimens:
+    """Loads samples for an input of `size_px`, and remembers the `shapes` of the meshes among them."""
+
+    def __init__(self, size_px: int, settings: Settings, sense: Sense) -> None:
+        self._size_px, self._settings, self._sense = size_px, settings, sense
+        self.shapes: dict[Sample, Floats] = {}
+
+    def load(self, sample: Sample) -> Specimen:
+        if sample.mesh == sample.path:
+            mesh, self.shapes[sample] = load_mesh(sample.path, self._settings.up)
+            return Solid(mesh, self._settings.sensor)
+        if self._sense == "depth":  # whole, since its size in pixels says how large the object is
+            return Photo(cropped(as_depth(sample.path)).copy())
+        return Photo(read_reduced(sample, _HEADROOM * self._size_px / math.prod(sample.size) ** 0.5))
 
 
 def load_mesh(path: Path, up: Axis | None) -> tuple[Mesh, Floats]:

@@ -52,16 +52,6 @@ class LargestSubject:
         return np.asarray(sample.objects.largest().boxes[row])
 
 
-class WholeSubject:
-    """The picture itself."""
-
-    def listed(self, sample: Sample) -> Listed:
-        return Listed(np.array([sample.label], np.str_), np.array([np.prod(sample.size)], float))
-
-    def box(self, sample: Sample, row: int, rng: np.random.Generator) -> Floats:
-        return np.array([0, 0, *sample.size], float)
-
-
 class MaskSubjects:
     """Each class of a picture but the background, at any one of its pixels."""
 

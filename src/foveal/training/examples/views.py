@@ -77,6 +77,12 @@ class View:
         return x0, y0, x0 + max(1, round(width * across)), y0 + max(1, round(height * down))
 
 
+def read_reduced(sample: Sample, scale: float) -> Picture:
+    """At `scale`, unless that would enlarge it."""
+    scale = min(scale, 1)
+    return resize(read_picture(sample.path, scale=scale), sample.size.scaled(scale))
+
+
 def placed(objects: Objects, scale: Floats, shift: Floats, size: Size) -> Objects:
     """Scaled, shifted and cut to a view. An object that is mostly cut off is marked difficult."""
     whole = objects.boxes * np.tile(scale, 2) + np.tile(shift, 2)

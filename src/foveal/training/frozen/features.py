@@ -33,10 +33,6 @@ class Features:
         )
         self.training = list(dict.fromkeys(view.sample for view in self.views))
         job.require_labels(self.training, self.validation)
-        job.explain(
-            f"{len(self.views)} cached views of {len(self.training)} of the {len(job.split.train)} "
-            "training pictures."
-        )
 
     def __getitem__(self, source: Sample | View) -> Tensors:
         if tensors := source in self._keys and self.backbone.cache.get(self._keys[source]):
@@ -79,16 +75,18 @@ class Features:
 
         candidates = itertools.islice(views, job.decide("room", lambda: most))
         keys = job.share_out("views", self._key, candidates, self.backbone.threads, is_enough)
-        if job.decisions["views"] < len(train):
-            lack = (
-                "room in the cache"
-                if job.decisions["views"] >= most
-                else "time; more --minutes would use them all"
-            )
-            job.warn(f"some training pictures are left out for lack of {lack}")
+        note_views(job, len(keys), len({view.sample for view in keys}), most)
         self._keys.update(keys.items())
         return list(keys)
 
     def _done(self, plan: Plan, count: int) -> float:
         by_clock = (self._job.clock.elapsed_s - self._start_s) / plan.features_s
         return max(by_clock, count / (plan.validated + plan.most_views))
+
+
+def note_views(job: Job, views: int, pictures: int, most: int) -> None:
+    """Say how many `views` were cached, of how many `pictures`, when there was room for `most`."""
+    job.explain(f"{views} cached views of {pictures} of the {len(job.split.train)} training pictures.")
+    if (tried := job.decisions["views"]) < len(job.split.train):
+        lack = "room in the cache" if tried >= most else "time; more --minutes would use them all"
+        job.warn(f"some training pictures are left out for lack of {lack}")

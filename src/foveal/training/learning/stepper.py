@@ -1,10 +1,11 @@
 """One step of learning, and all the state that the next depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from foveal.training.config import require_known
 from foveal.training.job import Job
@@ -30,13 +31,9 @@ class Stepper:
             self._shares += [
                 (part, multiple * part["lr"] / lead) for each in optimizers for part in each.param_groups
             ]
-        self._weights = [weight for part, _ in self._shares for weight in part["params"]]
-        self._backbone = [
-            weight
-            for each in groups.get("backbone", ())
-            for part in each.param_groups
-            for weight in part["params"]
-        ]
+        self._backbone = [weight for _, weight in _owned(groups.get("backbone", []))]
+        self._slots = {f"optimizer/{number}": pair for number, pair in enumerate(_owned(self._optimizers))}
+        self._weights = [weight for _, weight in self._slots.values()]
         self._norms = [each for each in self._objective.modules() if isinstance(each, nn.BatchNorm2d)]
 
     @property
@@ -66,7 +63,7 @@ class Stepper:
     def state(self) -> dict[str, Tensor]:
         """A copy of the weights and of what the optimizers remember."""
         state = {f"weights/{name}": value for name, value in self._objective.state_dict().items()}
-        for name, (optimizer, weight) in self._slots().items():
+        for name, (optimizer, weight) in self._slots.items():
             state |= {f"{name}/{key}": value for key, value in optimizer.state.get(weight, {}).items()}
         return copied(state)
 
@@ -76,7 +73,7 @@ class Stepper:
             slot, _, key = name.rpartition("/")
             parts.setdefault(slot, {})[key] = value
         self._objective.load_state_dict(parts["weights"])
-        for name, (optimizer, weight) in self._slots().items():
+        for name, (optimizer, weight) in self._slots.items():
             # A fused optimizer takes its moments to lie in memory as their weight does.
             optimizer.state[weight] = {
                 key: torch.empty_like(weight).copy_(value)
@@ -85,14 +82,9 @@ class Stepper:
                 for key, value in parts.get(name, {}).items()
             }
 
-    def _slots(self) -> dict[str, tuple[torch.optim.Optimizer, Tensor]]:
-        pairs = [
-            (each, weight)
-            for each in self._optimizers
-            for part in each.param_groups
-            for weight in part["params"]
-        ]
-        return {f"optimizer/{number}": pair for number, pair in enumerate(pairs)}
+
+def _owned(optimizers: Sequence[Optimizer]) -> list[tuple[Optimizer, Tensor]]:
+    return [(each, weight) for each in optimizers for part in each.param_groups for weight in part["params"]]
 
 
 def copied(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

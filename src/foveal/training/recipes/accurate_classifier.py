@@ -21,9 +21,10 @@ from foveal.runtime.engine import Tensors, joined
 from foveal.runtime.preprocessing import Frame, Preprocessing
 from foveal.training import classifying
 from foveal.training.examples import orders
-from foveal.training.examples.specimens import Solid, load_specimen
+from foveal.training.examples.specimens import Specimens
 from foveal.training.examples.subjects import usual_width_px
 from foveal.training.frozen.backbone import Backbone
+from foveal.training.frozen.features import note_views
 from foveal.training.frozen.plan import FEWEST_VALIDATED
 from foveal.training.job import Job
 from foveal.training.lesson import Batch, Lesson
@@ -52,12 +53,12 @@ class AccurateClassifier(Lesson):
 
     def __init__(self, job: Job) -> None:
         self._job, self._backbone = job, Backbone.dinov2(job, summary=True)
-        self._shapes: dict[Sample, Floats] = {}
         encoding = classifying.depth_encoding(job, "normals")
         self.inputs = ("features", "measures") if encoding else ("features",)
         size_px, validated, reason = job.decide("plan", self._plan)
         job.explain(f"Input size {size_px} px: {reason}.")
         self.preprocessing = Preprocessing(PATCH * round(size_px / PATCH), PATCH, depth=encoding)
+        self._specimens = Specimens(self.preprocessing.size_px, job.settings, job.sense)
 
         job.clock.enter("Features")
         start_s, allowed_s, threads = (
@@ -78,13 +79,7 @@ class AccurateClassifier(Lesson):
         self._shown = [visit.sample for visit in views]
         self.training, self.validation = list(dict.fromkeys(self._shown)), list(self._inputs)
         job.require_labels(self.training, self.validation)
-        job.explain(
-            f"{len(views)} cached views of {len(self.training)} of the {len(job.split.train)} for training."
-        )
-        if job.decisions["views"] < len(job.split.train):
-            job.warn(
-                "some training pictures are left out for lack of time; more --minutes would use them all"
-            )
+        note_views(job, len(views), len(self.training), len(visits))
         self._rows = [
             torch.from_numpy(np.concatenate([each[name] for each in views.values()])) for name in self.inputs
         ]
@@ -114,7 +109,7 @@ class AccurateClassifier(Lesson):
         return self._inputs.get(sample) or self._read(sample)
 
     def shapes(self) -> list[Floats]:
-        return list(self._shapes.values())
+        return list(self._specimens.shapes.values())
 
     def save(self, folder: Path) -> tuple[Graph, ...]:
         return (self._backbone.save(folder),)
@@ -158,15 +153,8 @@ class AccurateClassifier(Lesson):
         ]
 
     def _visit(self, visit: _Visit) -> Tensors:
-        job = self._job
-        specimen = load_specimen(
-            visit.sample, self.preprocessing.size_px, job.settings, depth=job.sense == "depth"
-        )
-        if isinstance(specimen, Solid):
-            self._shapes[visit.sample] = specimen.shape
-        return self._encode(
-            specimen.view(np.random.default_rng(visit.seed), varied=job.varied and visit.number > 0)
-        )
+        rng, varied = np.random.default_rng(visit.seed), self._job.varied and visit.number > 0
+        return self._encode(self._specimens.load(visit.sample).view(rng, varied=varied))
 
     def _read(self, sample: Sample) -> Tensors:
         return joined(

@@ -14,7 +14,7 @@ from foveal.runtime.engine import joined
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import classifying
 from foveal.training.examples import orders
-from foveal.training.examples.specimens import Solid, Specimen, load_specimen
+from foveal.training.examples.specimens import Specimen, Specimens
 from foveal.training.job import Job
 from foveal.training.lesson import Batch
 from foveal.training.tuning.on_pixels import OnPixels
@@ -31,15 +31,8 @@ class OnSpecimens(OnPixels[Specimen]):
     def __init__(
         self, job: Job, network: nn.Module, preprocessing: Preprocessing, *, rows: int, mirrors: bool
     ) -> None:
-        self._shapes: dict[Sample, Floats] = {}
-
-        def shelve(sample: Sample) -> Specimen:
-            specimen = load_specimen(sample, preprocessing.size_px, job.settings, depth=job.sense == "depth")
-            if isinstance(specimen, Solid):
-                self._shapes[sample] = specimen.shape
-            return specimen
-
-        super().__init__(job, network, preprocessing, shelve)
+        self._specimens = Specimens(preprocessing.size_px, job.settings, job.sense)
+        super().__init__(job, network, preprocessing, self._specimens.load)
         self.rows_an_epoch = float(views := classifying.views_of(self.training))
         self._rows, self._mirrors = classifying.batch_rows(job, rows, views), mirrors and job.varied
 
@@ -59,4 +52,4 @@ class OnSpecimens(OnPixels[Specimen]):
             )
 
     def shapes(self) -> list[Floats]:
-        return list(self._shapes.values())
+        return list(self._specimens.shapes.values())
