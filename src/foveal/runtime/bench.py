@@ -44,7 +44,9 @@ def bench(model: Model[Any] | str | Path, picture: Source | None = None, *, seco
     require_within("seconds", seconds, 0, 3600)
     loaded = model if isinstance(model, Model) else load(model)
     card = loaded.card
-    frames = TASKS[card.task].open(_blur(card.sense) if picture is None else picture, card.preprocessing)[:1]
+    frames = TASKS[card.task].open_whole(
+        _blur(card.sense) if picture is None else picture, card.preprocessing
+    )[:1]
     inside_s: list[float] = []
 
     def timed(engine: Engine) -> Callable[[Tensors], Tensors]:

@@ -14,7 +14,7 @@ from foveal.core.results import Classification, Detections, Localization
 from foveal.runtime.addresses import Address, is_moving
 from foveal.runtime.card import Card
 from foveal.runtime.engine import Engine, Tensors, joined
-from foveal.runtime.frames import Original, Source, open_reduced
+from foveal.runtime.frames import Original, Source
 from foveal.runtime.prediction import Found, Prediction, as_shown
 from foveal.runtime.preprocessing import Frame
 from foveal.runtime.sources import find_sources
@@ -117,11 +117,7 @@ class Model(Generic[Found]):
         return self._task.draw(as_shown(picture), found, self.classes)
 
     def open(self, source: Source) -> tuple[list[Frame], Original | None]:
-        """What it looks at: a picture, or the views of a mesh. A large JPEG comes reduced."""
-        if reduced := open_reduced(source, self.card.preprocessing):
-            picture, original = reduced
-            return [picture], original
-        return self._task.open(source, self.card.preprocessing), None
+        return self._task.open(source, self.card.preprocessing)
 
     def through(
         self,

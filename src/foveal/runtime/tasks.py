@@ -10,15 +10,22 @@ from foveal.core.pictures import Picture, Size
 from foveal.runtime import classification, detection, localization, segmentation
 from foveal.runtime.card import Card
 from foveal.runtime.engine import Tensors
-from foveal.runtime.frames import Source, open_by_sense, open_picture
+from foveal.runtime.frames import Original, Source, open_by_sense, open_picture, open_reduced
 from foveal.runtime.preprocessing import Frame, Preprocessing
 
 
 class Task(NamedTuple):
-    open: Callable[[Source, Preprocessing], list[Frame]]
+    open_whole: Callable[[Source, Preprocessing], list[Frame]]
     decode: Callable[[Tensors, Card, Size, float], Any]
     """From the graphs' outputs, a row a frame, to a result in the pixels of a picture of that size."""
     draw: Callable[[Picture, Any, Sequence[str]], Picture]
+
+    def open(self, source: Source, preprocessing: Preprocessing) -> tuple[list[Frame], Original | None]:
+        """What a model looks at: a picture, or the views of a mesh. A large JPEG comes reduced."""
+        if reduced := open_reduced(source, preprocessing):
+            picture, original = reduced
+            return [picture], original
+        return self.open_whole(source, preprocessing), None
 
 
 TASKS = {

@@ -14,7 +14,7 @@ from foveal.core.files import is_draft, replacing, require_outside, writing
 from foveal.core.history import RunRecord
 from foveal.data.files.parsing import parsing
 from foveal.runtime.card import FORMAT_VERSION, RUN_RECORD_NAME
-from foveal.runtime.sources import numbered
+from foveal.runtime.destinations import numbered
 from foveal.training.settings import Settings
 
 RUNS = Path("runs")

@@ -50,7 +50,7 @@ def largest_px(job: Job, network: nn.Module, outputs: tuple[str, ...]) -> float:
 def confirm(job: Job, folder: Path, sample: Sample) -> None:
     """Time the saved model on a real picture, and say how it did."""
     model = load(folder)
-    frame = running.TASKS[job.task].open(sample.path, model.card.preprocessing)[0]
+    frame = running.TASKS[job.task].open_whole(sample.path, model.card.preprocessing)[0]
     reached, asked = 1 / _seconds(lambda: model(frame)), job.settings.fps or 0
     message = f"The model runs at {reached:.0f} frames a second here"
     if reached >= asked:

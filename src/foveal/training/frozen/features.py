@@ -4,8 +4,11 @@ import itertools
 import math
 from dataclasses import replace
 
-from foveal.core.pictures import Picture, read_picture
+import numpy as np
+
+from foveal.core.pictures import Picture
 from foveal.data import Sample
+from foveal.runtime import tasks as running
 from foveal.runtime.engine import Tensors
 from foveal.runtime.preprocessing import Preprocessing
 from foveal.training.examples.views import View, draw_views, whole_view
@@ -41,7 +44,10 @@ class Features:
         return tensors
 
     def _render(self, source: Sample | View) -> Picture:
-        return source.render() if isinstance(source, View) else self.preprocessing(read_picture(source.path))
+        if isinstance(source, View):
+            return source.render()
+        (frame,), _ = running.TASKS[self._job.task].open(source.path, self.preprocessing)
+        return np.asarray(self.preprocessing.tensors(frame)["picture"][0])
 
     def _key(self, source: Sample | View) -> str:
         return self.backbone.tensors(self._render(source))[0]

@@ -157,9 +157,8 @@ class AccurateClassifier(Lesson):
         return self._encode(self._specimens.load(visit.sample).view(rng, varied=varied))
 
     def _read(self, sample: Sample) -> Tensors:
-        return joined(
-            list(map(self._encode, running.TASKS["classify"].open(sample.path, self.preprocessing)))
-        )
+        frames, _ = running.TASKS["classify"].open(sample.path, self.preprocessing)
+        return joined(list(map(self._encode, frames)))
 
     def _encode(self, frame: Frame) -> Tensors:
         tensors = self.preprocessing.tensors(frame)

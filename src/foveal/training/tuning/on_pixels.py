@@ -68,7 +68,7 @@ class OnPixels(Lesson, Generic[Held]):
         return self._inputs[sample]
 
     def _read(self, sample: Sample) -> Tensors:
-        frames = running.TASKS[self.job.task].open(sample.path, self.preprocessing)
+        frames, _ = running.TASKS[self.job.task].open(sample.path, self.preprocessing)
         return joined([self.preprocessing.tensors(frame) for frame in frames])
 
     def _affordable(self) -> int:
