@@ -55,6 +55,7 @@ def main(data: Path, *, size: int = 112, most: int = 500) -> None:
         "encodings",
         lambda: quantized(dinov2.DinoV2Summary(), weights),
         torch.device("cpu"),
+        traced_px=224,
         keeps_pictures=False,
     )
 

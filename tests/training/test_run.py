@@ -5,6 +5,7 @@ import pytest
 
 import foveal
 from foveal.core.files import digest
+from foveal.training.frozen.cache import Cache
 from tests.arrows import CLASSES, write_arrows
 
 
@@ -48,6 +49,16 @@ def test_the_weights_follow_the_training_labels_and_owe_nothing_to_test(few, tmp
     assert weights(few, tmp_path / "again") == first
     (few / "train" / "labels" / "0.txt").write_text("")
     assert weights(few, tmp_path / "edited") != first
+
+
+@pytest.mark.parametrize("data", ["few", "masks", "colours"])
+def test_a_second_run_computes_no_features(data, request, tmp_path, monkeypatch):
+    data, options = request.getfixturevalue(data), {"model": "accurate", "epochs": 1, "size": 112}
+    foveal.train(data, out=tmp_path / "first", quiet=True, **options)
+    stored = []
+    monkeypatch.setattr(Cache, "put", lambda cache, key, arrays: stored.append(key))
+    foveal.train(data, out=tmp_path / "second", quiet=True, **options | {"epochs": 2, "rate": 0.001})
+    assert not stored
 
 
 def test_corrupt_pictures_are_named_and_left_out_and_the_data_is_untouched(few, tmp_path, capsys):

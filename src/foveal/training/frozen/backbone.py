@@ -3,9 +3,9 @@
 import hashlib
 import math
 import shutil
-import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Self
 
 import numpy as np
@@ -22,30 +22,38 @@ from foveal.models import dinov2
 from foveal.models.weights import Published, fetch_weights, read_weights
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Engine, Tensors
+from foveal.runtime.timing import time_calls
 from foveal.training import frame_rate
 from foveal.training.frozen.cache import Cache
 from foveal.training.job import Job
 
 _REVISION = 1  # of the networks and their quantisation: a change to either needs new graphs and features
-_EXAMPLE_PX = 224
+_TRUNK_PX = 224
 _SHARE_OF_A_MODEL = 0.85
 
 
 class Backbone:
     """`graph` is the ONNX file that a saved model carries. `threads` calls at once keep the device busy.
 
-    `name` stands for the network that `build` makes. With `keeps_pictures`, they are cached too.
+    `name` stands for the network that `build` makes. It is traced on a square of `traced_px`. With
+    `keeps_pictures`, they are cached too.
     """
 
     def __init__(
-        self, name: str, build: Callable[[], nn.Module], device: torch.device, *, keeps_pictures: bool
+        self,
+        name: str,
+        build: Callable[[], nn.Module],
+        device: torch.device,
+        *,
+        traced_px: int,
+        keeps_pictures: bool,
     ) -> None:
         self.cache = Cache(cache_folder() / "features")
         self.graph, self._keeps_pictures = cache_folder() / f"{name}.onnx", keeps_pictures
         try:
             engine = Engine(self.graph, exact=False, many=True)
         except FovealError:  # absent or damaged
-            example = torch.zeros((1, _EXAMPLE_PX, _EXAMPLE_PX, 3), dtype=torch.uint8)
+            example = torch.zeros((1, traced_px, traced_px, 3), dtype=torch.uint8)
             write_graph(build(), {"picture": example}, ["features"], self.graph)
             engine = Engine(self.graph, exact=False, many=True)
         self.threads = engine.streams
@@ -59,7 +67,11 @@ class Backbone:
         name = f"dinov2{'-summary' * summary}-int8-{_REVISION}-{digest(weights)}"
         kind = dinov2.DinoV2Summary if summary else dinov2.DinoV2
         return cls(
-            name, lambda: quantized(kind(), weights), job.accelerator.device, keeps_pictures=not summary
+            name,
+            lambda: quantized(kind(), weights),
+            job.accelerator.device,
+            traced_px=4 * dinov2.PATCH,
+            keeps_pictures=not summary,
         )
 
     @classmethod
@@ -76,7 +88,7 @@ class Backbone:
             (published.architecture, digest(published.weights) if published.weights else job.settings.seed)
         )
         name = f"trunk-{_REVISION}-{hashlib.sha256(origin.encode()).hexdigest()[:32]}"
-        return cls(name, seeded, job.accelerator.device, keeps_pictures=False)
+        return cls(name, seeded, job.accelerator.device, traced_px=_TRUNK_PX, keeps_pictures=False)
 
     def key(self, picture: Picture) -> str:
         """Names the very pixels that the network sees, so no edit to the data can meet stale features."""
@@ -97,12 +109,9 @@ class Backbone:
         probe = {"picture": np.zeros((1, side_px, side_px, 3), np.uint8)}
 
         def timed(_: int) -> float:
-            start = time.perf_counter()
-            self._run(probe)
-            return time.perf_counter() - start
+            return time_calls(lambda: self._run(probe))[0]
 
-        # The first calls also generate the engine's kernels, which the median leaves out.
-        call_s = np.median(list(map_ahead(timed, range(5 * self.threads), self.threads)))
+        call_s = median(map_ahead(timed, range(self.threads), self.threads))
         return float(call_s / self.threads / (side_px**2 / 1e6))
 
     def largest_px(self, fps: float | None) -> float:
