@@ -19,11 +19,15 @@ def choose(tmp_path, monkeypatch):
 def test_specks_get_the_fast_model_and_a_reason(choose):
     model, reason = choose(256, 6, 4000, minutes=10)
     assert model == "fast"
-    assert "6 px of detail" in reason
+    assert "5 px of detail" in reason  # the time allows 224 px
 
 
 def test_larger_objects_get_the_accurate_model_however_short_the_time(choose):
     assert choose(256, 40, 4000, minutes=1).model == "accurate"
+
+
+def test_small_objects_get_the_fast_model_when_time_would_shrink_them(choose):
+    assert [choose(768, 32, 400, minutes).model for minutes in (1, 10)] == ["fast", "accurate"]
 
 
 def test_few_pictures_are_enlarged_for_the_accurate_model(choose):

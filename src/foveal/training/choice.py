@@ -7,12 +7,11 @@ from foveal.models import dinov2
 from foveal.training import machine
 from foveal.training.classifying import views_of
 from foveal.training.examples.subjects import usual_width_px
-from foveal.training.examples.views import CROP_PX
 from foveal.training.frozen.backbone import Backbone
 from foveal.training.frozen.plan import make_plan
 from foveal.training.job import Job
 
-_SMALLEST_FOR_PATCHES_PX = 10
+_SMALLEST_FOR_PATCHES_PX = 12
 _ENOUGH_TO_FINE_TUNE = 300
 _LEAST_FOR_BOXES_PX = 224  # of input: under this, a CNN at a larger size does better
 _LEAST_FOR_CLASSES_PX = 112
@@ -37,8 +36,7 @@ def choose_by_detail(job: Job) -> Choice:
         left_s=job.clock.left_s,
         seconds_a_megapixel=1e6 * dinov2.PRODUCTS_A_PIXEL / machine.products_a_second(job.accelerator),
     ).size_px
-    # Short of time, the backbone can still see some of the pictures at a fair size.
-    size_px = job.settings.size or round(min(max(size_px, CROP_PX), most_px))
+    size_px = job.settings.size or round(min(size_px, most_px))
     if len(train) >= _ENOUGH_TO_FINE_TUNE:  # enlarging adds no detail, and a CNN can then learn what there is
         size_px = min(size_px, round(usual_width_px(train)))
     small_px = job.small_share * size_px
