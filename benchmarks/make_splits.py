@@ -17,14 +17,32 @@ def link(source: Path, place: Path) -> None:
 @app.command
 def voc_fifth(voc: Path, out: Path) -> None:
     """VOC 2007's trainval, with a random fifth as the test split, as SODNet's author scored it."""
-    names = (voc / "ImageSets/Main/trainval.txt").read_text().split()
+    names = shuffled_trainval(voc)
+    link_voc(voc, out, {"test": names[: len(names) // 5], "train": names[len(names) // 5 :]})
+
+
+@app.command
+def voc_few(voc: Path, out: Path, train: int = 300, val: int = 300, unlabelled: int = 1200) -> None:
+    """From VOC 2007's trainval, a small set in `labelled`, and other pictures in `unlabelled`."""
+    names = shuffled_trainval(voc)
+    link_voc(voc, out / "labelled", {"train": names[:train], "val": names[train : train + val]})
+    for name in names[train + val :][:unlabelled]:
+        link(voc / f"JPEGImages/{name}.jpg", out / f"unlabelled/{name}.jpg")
+
+
+def shuffled_trainval(voc: Path) -> list[str]:
+    names = (voc / "ImageSets/Main/trainval.txt").read_text("utf-8").split()
     random.Random(0).shuffle(names)
+    return names
+
+
+def link_voc(voc: Path, out: Path, splits: dict[str, list[str]]) -> None:
     (lists := out / "ImageSets/Main").mkdir(parents=True)
-    for split, chosen in {"test": names[: len(names) // 5], "train": names[len(names) // 5 :]}.items():
-        (lists / f"{split}.txt").write_text("\n".join(chosen))
-    for name in names:
-        for file in (f"Annotations/{name}.xml", f"JPEGImages/{name}.jpg"):
-            link(voc / file, out / file)
+    for split, names in splits.items():
+        (lists / f"{split}.txt").write_text("\n".join(names), "utf-8")
+        for name in names:
+            for file in (f"Annotations/{name}.xml", f"JPEGImages/{name}.jpg"):
+                link(voc / file, out / file)
 
 
 @app.command
