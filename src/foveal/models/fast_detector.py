@@ -11,11 +11,16 @@ from foveal.models.layers import ConvUnit
 from foveal.models.truth import Truth
 
 STRIDES = (8, 16, 32)
-_WIDTHS = (48, 80, 96)
+_WIDTHS = (48, 80, 128)
+_PRIOR_SCALE = 0.3
 
 
 class FastDetectorNet(nn.Module):
-    """Plain convolutions: at these widths a processor runs them sooner than separable ones."""
+    """Plain convolutions: at these widths a processor runs them sooner than separable ones.
+
+    Classes are also read straight from the backbone's last map, as a prior for every cell near. That one
+    linear layer learns what things are long before the neck does.
+    """
 
     def __init__(self, backbone: mobilenet.MobileNet, classes: int) -> None:
         super().__init__()
@@ -26,21 +31,25 @@ class FastDetectorNet(nn.Module):
         self.blend = nn.ModuleList(ConvUnit(width, width) for width in _WIDTHS)
         self.towers = nn.ModuleList(ConvUnit(width, width) for width in _WIDTHS)
         self.readouts = nn.ModuleList(BoxReadout(width, classes, prior_logit=-5) for width in _WIDTHS)
+        self.norm, self.prior = nn.BatchNorm2d(sources[-1]), nn.Conv2d(sources[-1], classes, 1, bias=False)
+        nn.init.zeros_(self.prior.weight)
 
     def guess(self, pictures: Tensor, mirrored: Tensor | None = None) -> tuple[Guesses, Tensor]:
         """RGB bytes (B, H, W, 3), sides a multiple of 32 -> each cell's guess, and its centre (N, 2)."""
         sources = self.backbone(pictures)[-len(STRIDES) :]
         boxes, logits, centres, coarser = [], [], [], None
+        prior = _PRIOR_SCALE * self.prior(self.norm(sources[-1])).float()
         for level in reversed(range(len(STRIDES))):
             maps = self.lateral[level](sources[level])
             if coarser is not None:
                 maps = maps + F.interpolate(self.narrow[level](coarser), scale_factor=2)
+                prior = F.interpolate(prior, scale_factor=2, mode="bilinear")
             coarser = maps + self.blend[level](maps)
             hidden = coarser + self.towers[level](coarser)
             terms, its_logits = self.readouts[level](hidden.flatten(2).transpose(1, 2), mirrored)
             centres.append(cell_centres(hidden, STRIDES[level]))
             boxes.append(cell_boxes(terms, centres[-1], STRIDES[level]))
-            logits.append(its_logits)
+            logits.append(its_logits + prior.flatten(2).transpose(1, 2))
         return Guesses(torch.cat(boxes, 1), torch.cat(logits, 1)), torch.cat(centres)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:

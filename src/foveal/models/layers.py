@@ -1,5 +1,7 @@
 """Small parts that several networks are built from."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -44,6 +46,30 @@ class ConvUnit(nn.Sequential):
         padding = kernel // 2 * dilation if padded and kernel % 2 else 0
         convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
         super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class NormedConv(nn.Module):
+    """A convolution and a batch norm of fixed statistics, in one pass over the maps. Both still learn."""
+
+    def __init__(self, convolution: nn.Conv2d, norm: nn.BatchNorm2d) -> None:
+        super().__init__()
+        self.convolution, self.gain, self.shift = convolution, norm.weight, norm.bias
+        self.mean = nn.Buffer(norm.get_buffer("running_mean"))
+        self.spread = nn.Buffer((norm.get_buffer("running_var") + norm.eps).sqrt())
+
+    def forward(self, maps: Tensor) -> Tensor:
+        own, scale = self.convolution, self.gain / self.spread
+        weight, bias = own.weight * scale.view(-1, 1, 1, 1), self.shift - self.mean * scale
+        return F.conv2d(maps, weight, bias, own.stride, own.padding, own.dilation, own.groups)
+
+
+def fix_norms(network: nn.Module) -> None:
+    """Make a `NormedConv` of each convolution and the norm after it. timm's norms hold their activation."""
+    for parent in list(network.modules()):
+        for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):
+            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                parent.set_submodule(first, NormedConv(convolution, norm))
+                parent.set_submodule(second, norm.get_submodule("act"))
 
 
 class Hourglass(nn.Module):

@@ -9,6 +9,7 @@ Shape: TypeAlias = Literal["decay", "constant", "cyclical", "stepped"]
 WARMUP_STEPS = 30
 _DECAY_SHARE = 0.7
 _LOWEST_IN_A_CYCLE = 0.1
+_LONGEST_WAIT = 0.3  # of the run
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Schedule:
     drop: float = 0.1
     stages: tuple[Stage, ...] = (Stage(),)
     patience: int | None = None
+    wait_steps: int = 0
+    """The backbone stays frozen for so many, while the new layers are too raw to teach it anything."""
+
+    def is_frozen(self, step: int, done: float) -> bool:
+        return self.stage(done).frozen or (step < self.wait_steps and done < _LONGEST_WAIT)
 
     def stage(self, done: float) -> Stage:
         ends = list(itertools.accumulate(stage.share for stage in self.stages))

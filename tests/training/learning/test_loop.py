@@ -24,6 +24,7 @@ XS = torch.linspace(-1, 1, 8)[:, None]
 
 class LineFit(torch.nn.Module):
     training_pictures, validation_pictures = 40, 100
+    schedule = Schedule()
 
     def __init__(self, step_s, validation_s=1.0, scores=None, breaks_at=None):
         super().__init__()
@@ -57,7 +58,7 @@ class LineFit(torch.nn.Module):
             rows_an_epoch=self.training_pictures,
             validation=range(self.validation_pictures),
             most_epochs=1e9,
-            schedule=Schedule(),
+            schedule=self.schedule,
             report_s=0,
             after_step=lambda done: None,
             optimizers=lambda: {"head": [self.optimizer], "backbone": [self.backbone_optimizer]},
@@ -135,6 +136,17 @@ def test_stages_freeze_the_backbone_and_then_lower_the_rate(tmp_path):
     assert len(set(fit.biases[:41])) == 1
     assert fit.biases[41] != fit.biases[40]
     assert fit.rates[39:41] == pytest.approx([0.1, 0.01])
+
+
+@pytest.mark.parametrize(
+    ("options", "frozen_steps"),
+    [({"epochs": 20}, 12), ({"epochs": 4}, 6), ({"epochs": 20, "stages": (Stage(),)}, 0)],
+)
+def test_a_backbone_waits_for_some_steps_or_part_of_a_short_run(tmp_path, options, frozen_steps):
+    fit = LineFit(lambda now: 1)
+    fit.schedule = Schedule(wait_steps=12)
+    fit.learn(tmp_path, **options)
+    assert fit.biases.count(fit.biases[0]) == frozen_steps + 1
 
 
 def test_a_group_of_layers_has_its_own_rate(tmp_path):

@@ -121,7 +121,7 @@ class Loop:
     def _step(self, batch: Batch, rate: float) -> None:
         now, schedule = self._now, self._schedule
         rate *= schedule.factor(now.step, now.epoch, now.done)
-        losses = self._stepper.step(batch, rate, frozen=schedule.stage(now.done).frozen)
+        losses = self._stepper.step(batch, rate, frozen=schedule.is_frozen(now.step, now.done))
         if losses is None:
             kept = "; its best weights so far are kept" if self._best else ""
             cause = f"the loss became NaN at step {now.step}{kept}"
@@ -209,6 +209,6 @@ def _asked_schedule(job: Job, lesson: Lesson, stepper: Stepper) -> Schedule:
         remedy = "Leave `frozen` out, or choose a model that fine-tunes its backbone, such as fast"
         raise FovealError("stages", "this model has no backbone that learns, so none to freeze", remedy)
     asked = {name: getattr(settings, name) for name in ("cycle", "drops", "drop", "stages", "patience")}
-    asked["shape"] = settings.schedule
+    asked |= {"shape": settings.schedule, "wait_steps": 0 if settings.stages else None}
     own = lesson.schedule if job.varied else Schedule()
     return replace(own, **{name: value for name, value in asked.items() if value not in (None, ())})

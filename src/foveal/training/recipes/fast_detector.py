@@ -19,6 +19,7 @@ from foveal.training.examples.views import mirror
 from foveal.training.job import Job
 from foveal.training.learning.muon import muon_and_adam
 from foveal.training.lesson import Batch
+from foveal.training.schedule import Schedule
 from foveal.training.tuning.on_pixels import OnPixels
 from foveal.training.tuning.pretrained import pretrained_mobilenet
 from foveal.training.tuning.sizing import choose_size
@@ -29,24 +30,27 @@ _MOST_ENLARGED = 1.25
 _LEAST_SIDE_PX = 224
 _FROZEN_STAGES = 2  # they hold few of the weights, and much of a step's memory traffic
 _BATCH_PIXELS = 8 * 256**2
-_RATE = 0.012
-_BACKBONE_SHARE = 0.4  # of that rate
+_RATE = 0.011
+_BACKBONE_SHARE = 0.12  # of that rate: more makes it forget what it knew
 _FIRST_ZOOM, _GROWING_SHARE = 0.7, 0.6
 _EVENNESS = 0.5
 
 
 class FastDetector(OnPixels[Scene]):
     outputs: tuple[str, ...] = ("boxes", "scores")
+    schedule = Schedule(wait_steps=1000)
 
     def __init__(self, job: Job) -> None:
-        self._net = net = FastDetectorNet(pretrained_mobilenet(job, STRIDES[-1]), len(job.classes))
+        self._net = net = FastDetectorNet(
+            pretrained_mobilenet(job, STRIDES[-1], meaning=True), len(job.classes)
+        )
         net.backbone.stages[:_FROZEN_STAGES].requires_grad_(False)
         size_px = choose_size(job, net, self.outputs, _wanted_size(job), STRIDES[-1])
         preprocessing = Preprocessing(size_px, STRIDES[-1], halving=True)
         super().__init__(
             job, net, preprocessing, lambda sample: load_scene(sample, preprocessing.scale(sample.size))
         )
-        self.objective, self.readouts = FastDetectionObjective(net), list(net.readouts)
+        self.objective, self.readouts = FastDetectionObjective(net), [*net.readouts, net.prior]
         extents = [sides(each.objects.boxes) * preprocessing.scale(each.size) for each in self.training]
         self._side_px = min(
             size_px, max(_LEAST_SIDE_PX, np.quantile(np.concatenate(extents).max(axis=1), 0.95))

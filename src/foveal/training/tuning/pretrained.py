@@ -8,9 +8,9 @@ from foveal.models.weights import fetch_weights, find_backbone, read_weights
 from foveal.training.job import Job
 
 
-def pretrained_mobilenet(job: Job, stride: int) -> mobilenet.MobileNet:
+def pretrained_mobilenet(job: Job, stride: int, *, meaning: bool = False) -> mobilenet.MobileNet:
     weights = job.download(lambda: fetch_weights(mobilenet.REPOSITORY))
-    return mobilenet.MobileNet(read_weights(weights), stride)
+    return mobilenet.MobileNet(read_weights(weights), stride, meaning=meaning)
 
 
 def pretrained_trunk(job: Job, default: str, strides: Sequence[int], inputs: int = 3) -> Trunk:
