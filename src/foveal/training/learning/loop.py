@@ -20,11 +20,11 @@ from foveal.training.tasks import TASKS
 
 _MOST_VALIDATIONS = 10
 _VALIDATION_SHARE = 0.06  # of the time for learning
-_FIRST_VALIDATION_SHARE = 0.04
+_FIRST_VALIDATION_SHARE = _VALIDATION_SHARE / 3  # the shortest run has three
 _EPOCHS_TO_OVERFIT = 500
 _SAVING_GAP_S = 30
 # Besides two validations, the last step is followed by the export, the report and the exit.
-_CLOSING_STEPS = 30
+_CLOSING_STEPS = 15
 _CLOSING_S = (2.5, 15.0)
 
 
