@@ -1,16 +1,23 @@
-import pytest
 import torch
 
 from foveal.training.learning.muon import Muon, orthogonalize
 
 
-@pytest.mark.parametrize("shape", [(12, 50), (50, 12)])
-def test_an_update_keeps_its_singular_vectors_and_has_values_near_one(shape):
+def test_updates_keep_their_singular_vectors_and_have_values_near_one():
     torch.manual_seed(0)
-    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
-    values = left.T @ orthogonalize(left * torch.logspace(0, 1.5, 12) @ right) @ right.T
-    torch.testing.assert_close(values, values.diag().diag(), atol=1e-3, rtol=0)
-    assert ((values.diag() - 1).abs() < 0.35).all()
+    bases = [torch.linalg.svd(torch.randn(shape), full_matrices=False) for shape in [(12, 50), (30, 12)]]
+    matrices = [
+        left * torch.logspace(power, power + 1.5, 12) @ right
+        for power, (left, _, right) in zip((0, -6), bases, strict=True)
+    ]
+    for (left, _, right), update in zip(bases, orthogonalize(matrices), strict=True):
+        values = left.T @ update @ right.T
+        torch.testing.assert_close(values, values.diag().diag(), atol=1e-3, rtol=0)
+        assert ((values.diag() - 1).abs() < 0.35).all()
+
+
+def test_a_layer_with_no_gradient_to_speak_of_stays_still():
+    assert not orthogonalize([torch.zeros(3, 5), torch.ones(3, 3)])[0].any()
 
 
 def test_a_convolution_moves_as_its_matrix_does_under_torchs_muon():

@@ -3,7 +3,9 @@
 Torch's own takes only matrices, not convolutions, and computes in bfloat16, which many processors lack.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +14,7 @@ _MOMENTUM = 0.9
 _WEIGHT_DECAY = 0.1
 _ADAM_RATE = 0.2  # of Muon's
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_STEPS = 5
 
 
 def muon_and_adam(
@@ -37,28 +40,47 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            alike = defaultdict(list)
             for weight in (weight for weight in group["params"] if weight.grad is not None):
-                state = self.state[weight]
-                momentum = (
-                    state["momentum"] if state else state.setdefault("momentum", torch.zeros_like(weight))
-                )
-                update = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
-                update = orthogonalize(update.flatten(1)).reshape(weight.shape)
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=group["lr"])
+                alike[min(len(weight), weight[0].numel())].append(weight)
+            for weights in alike.values():
+                updates = orthogonalize([self._nesterov(weight).flatten(1) for weight in weights])
+                for weight, update in zip(weights, updates, strict=True):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                    weight.sub_(update.reshape(weight.shape), alpha=group["lr"])
+
+    def _nesterov(self, weight: Tensor) -> Tensor:
+        state, gradient = self.state[weight], cast(Tensor, weight.grad)
+        if not state:
+            state["momentum"] = torch.zeros_like(weight)
+        return gradient.lerp(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
 
 
-def orthogonalize(matrix: Tensor) -> Tensor:
-    """Keep the singular vectors, and bring the singular values near 1 by five Newton-Schulz steps.
+def orthogonalize(matrices: Sequence[Tensor]) -> list[Tensor]:
+    """Keep the singular vectors of each, and bring its singular values near 1 by Newton-Schulz steps.
 
-    The steps run on the small Gram matrix, so the wide one is multiplied only twice.
+    The steps run on the small Gram matrices, so a wide one is multiplied only twice. The matrices have the
+    same shorter side, so that those run as one batch, which several cores can share.
     """
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalize(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
+    wide = [each if len(each) <= each.shape[1] else each.T for each in matrices]
+    gram = torch.stack([each @ each.T for each in wide])
+    scale = (gram.diagonal(dim1=1, dim2=2).sum(1) + 1e-24).rsqrt()[:, None, None]
+    gram = gram * scale.square()
+    factor = _factor(gram)
+    product = factor * scale
+    for _ in range(_STEPS - 1):
+        gram = factor @ gram @ factor
+        factor = _factor(gram)
+        product = factor @ product
+    return [
+        its @ each if len(each) <= each.shape[1] else each @ its.T
+        for its, each in zip(product, matrices, strict=True)
+    ]
+
+
+def _factor(gram: Tensor) -> Tensor:
+    """What one step multiplies each matrix by."""
     a, b, c = _NEWTON_SCHULZ
-    gram = matrix @ matrix.T
-    product = identity = torch.eye(len(gram), device=gram.device)
-    for _ in range(5):
-        factor = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
-        product, gram = factor @ product, factor @ gram @ factor
-    return product @ matrix
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    return factor
