@@ -54,6 +54,34 @@ def test_a_lagging_vehicle_settles_behind_a_walker(pace_m_s, ticks):
     assert abs(np.angle(seen)) < 0.02
 
 
+def chase(walk, seen_s, seconds):
+    """The true place of a walker, from the vehicle, at each frame. It is hidden after `seen_s`."""
+    controller, vehicle, places = Controller(Settings()), Vehicle(0, 0, 1.5, 0), []
+    for time_s in np.arange(0, seconds, 0.1):
+        places.append(seen := (walk(time_s) - vehicle.place) * np.exp(-1j * vehicle.yaw))
+        fix = Fix(np.angle(seen), abs(seen), seen.real, False)
+        command = controller.steer(fix, 0.1) if time_s < seen_s else controller.wait(0.1)
+        for _ in range(2):
+            vehicle.tick(*command)
+    return np.array(places)
+
+
+@pytest.mark.parametrize("velocity_m_s", [1.4j, -1.4j, 1.2, 1 + 0.7j, -0.6 + 1j])
+def test_a_hidden_target_that_keeps_its_course_stays_well_inside_the_picture(velocity_m_s):
+    places = chase(lambda time_s: 4 + velocity_m_s * time_s, seen_s=1.5, seconds=4.5)
+    assert abs(np.angle(places[15:])).max() < 0.75 * LENS.bearing(0)
+
+
+def test_a_vehicle_that_catches_up_doesn_t_overshoot():
+    assert abs(chase(lambda _: 12, seen_s=10, seconds=10)).min() > 3.5
+
+
+def test_a_range_that_leaps_for_a_frame_moves_the_vehicle_little():
+    controller = Controller(Settings(acceleration_m_s2=20))
+    speeds = [controller.steer(Fix(0, range_m, range_m, False), 0.1).forward for range_m in (4, 4, 12, 4, 4)]
+    assert max(speeds) < 0.5
+
+
 def test_commands_don_t_wind_up_while_the_vehicle_ignores_them():
     controller = Controller(Settings())
     forward, yaw_rate = [controller.steer(Fix(0.05, 4.1, 4.1, False), 0.1) for _ in range(2000)][-1]

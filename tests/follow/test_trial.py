@@ -15,9 +15,10 @@ from tests.follow.stand_ins import HERO, Blurred, Stage, figure
 def test_the_loop_closes_through_a_crowd(seed, one_class):
     outing = Blurred(Outing(seed, Size(160, 120)), one_class=one_class)
     target = outing.look().objects.boxes[0] if one_class else "target"
-    start = outing.vehicle.place
-    counts = tally(trial(Follower(target, outing), outing, 15))
-    assert abs(outing.vehicle.place - start) > 5
+    run = [(moment, outing.vehicle.place) for moment in trial(Follower(target, outing), outing, 15)]
+    moments, places = zip(*run, strict=True)
+    counts = tally(moments)
+    assert abs(np.diff(places)).sum() > 8
     assert (counts.frames, counts.on_stranger) == (150, 0)
     assert min(counts.in_view, counts.in_range, counts.on_target) > 105
 

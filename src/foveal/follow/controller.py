@@ -1,20 +1,21 @@
 """From where the target is to a forward speed and a turn rate, within every limit."""
 
+import cmath
 import math
 
+from foveal.follow.reckoning import Reckoning
 from foveal.follow.settings import Settings
-from foveal.follow.steps import STOP, Command, Fix
+from foveal.follow.steps import FRESH_S, STOP, Command, Fix
 
-_RANGE_GAIN, _BEARING_GAIN = 1.5, 2.0  # a second
-# Keeping pace with a walker takes speed even at the right range, so a share of the recent commands carries
-# on. Being less than all of them, it can't wind up while a vehicle isn't obeying, as an integral would.
-_CARRY, _CARRY_S = 0.8, 1.2
-_TURN_CARRY, _TURN_CARRY_S = 0.5, 0.6
-_FADE_S = 2.0
+_RANGE_GAIN = 1.9  # a second, as are the next two
+# Turning gently while the target is near the middle lets it lead round a corner. A vehicle that cuts the
+# corner ends up close behind whatever stands there, and sees little else.
+_MIDDLE_GAIN, _EDGE_GAIN = 1.0, 4.0
+# Keeping pace takes speed even at the right range, so this share of the target's is added. A vehicle that
+# isn't obeying mistakes its commands for the target's speed, and with all of it they would wind up.
+_PACE_SHARE = 0.85
 _APPROACH_S = 1.0  # at its speed, the vehicle is always this long from the minimum distance
-# A target whose legs go behind something seems to leap away, and a real one can't.
-_RECEDING_M_S = 2.0
-_LONGEST_STEP_S = 0.25  # a command has lapsed by the end of a longer gap, which earns no more acceleration
+_LONGEST_STEP_S = 0.25  # a longer gap between commands earns no more acceleration
 
 
 def limited(wanted: Command, last: Command, passed_s: float, settings: Settings) -> Command:
@@ -29,39 +30,44 @@ def limited(wanted: Command, last: Command, passed_s: float, settings: Settings)
 
 
 class Controller:
+    """Each method answers a frame that comes `passed_s` after the one before."""
+
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._last = self._recent = STOP
-        self._range_m = math.inf
+        self._settings, self._last = settings, STOP
+        self._target: Reckoning | None = None
 
     def steer(self, fix: Fix, passed_s: float) -> Command:
-        """For a frame that shows the target, `passed_s` after the one before."""
-        settings, recent = self._settings, self._recent
-        receding_m = (_RECEDING_M_S - min(self._last.forward, 0)) * passed_s
-        self._range_m = min(fix.range_m, self._range_m + receding_m)
-        forward = _RANGE_GAIN * (self._range_m - settings.distance_m) + _CARRY * recent.forward
-        room_m = 0 if fix.cut else max(self._range_m - settings.clearance_m, 0)
+        """For a frame that shows the target."""
+        if target := self._reckon(passed_s):
+            target.correct(fix)
+        else:
+            target = self._target = Reckoning(fix)
+        settings, range_m = self._settings, abs(target.place_m)
+        forward = _RANGE_GAIN * (range_m - settings.distance_m) + _PACE_SHARE * target.receding_m_s
+        room_m = 0 if fix.cut else max(min(range_m, fix.range_m) - settings.clearance_m, 0)
         # What lies to one side is reached by turning first.
         forward = min(forward * math.cos(fix.bearing), room_m / _APPROACH_S)
-        wanted = Command(forward, _BEARING_GAIN * fix.bearing + _TURN_CARRY * recent.yaw_rate)
-        self._last = limited(wanted, self._last, passed_s, settings)
-        self._recent = Command(
-            _toward(recent.forward, self._last.forward, passed_s / _CARRY_S),
-            _toward(recent.yaw_rate, self._last.yaw_rate, passed_s / _TURN_CARRY_S),
-        )
-        return self._last
+        return self._give(Command(forward, self._facing(target)), passed_s)
 
     def wait(self, passed_s: float) -> Command:
-        """While the target is hidden: stand, and go on turning the way that it went, less and less."""
-        self._range_m += _RECEDING_M_S * passed_s
-        self._recent = self._recent._replace(yaw_rate=_toward(self._recent.yaw_rate, 0, passed_s / _FADE_S))
-        self._last = Command(0.0, self._recent.yaw_rate)
-        return self._last
+        """While the target is hidden: stand, and face where it should be by now."""
+        target = self._reckon(passed_s)
+        return self._give(Command(0.0, self._facing(target)) if target else STOP, passed_s)
 
     def stop(self) -> Command:
-        self._last, self._recent, self._range_m = STOP, STOP, math.inf
+        self._last, self._target = STOP, None
         return STOP
 
+    def _reckon(self, passed_s: float) -> Reckoning | None:
+        if self._target:
+            self._target.advance(self._last if passed_s < FRESH_S else STOP, passed_s)
+        return self._target
 
-def _toward(value: float, goal: float, time_constants: float) -> float:
-    return goal + (value - goal) * math.exp(-time_constants)
+    def _give(self, wanted: Command, passed_s: float) -> Command:
+        self._last = limited(wanted, self._last, passed_s, self._settings)
+        return self._last
+
+    def _facing(self, target: Reckoning) -> float:
+        bearing = cmath.phase(target.place_m)
+        aside = min(abs(bearing) / math.radians(self._settings.field_of_view_deg / 2), 1)
+        return bearing * (_MIDDLE_GAIN + (_EDGE_GAIN - _MIDDLE_GAIN) * aside**2)

@@ -9,10 +9,8 @@ from typing import Protocol, Self
 
 from foveal.follow.controller import limited
 from foveal.follow.settings import Settings
-from foveal.follow.steps import STOP, Step
+from foveal.follow.steps import FRESH_S, STOP, Step
 
-FRESH_S = 0.45
-"""How long after its frame's capture a command holds. The stop that follows is then out within 0.5 s."""
 PERIOD_S = 1 / 15
 
 _LAST_STOPS = 3  # one datagram may be lost

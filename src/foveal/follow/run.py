@@ -14,10 +14,10 @@ from foveal.follow.candidates import Finder
 from foveal.follow.follower import Follower
 from foveal.follow.links import Tell, open_link, quadsim
 from foveal.follow.links.json_lines import Printer
-from foveal.follow.loop import FRESH_S, CommandLoop, Link
+from foveal.follow.loop import CommandLoop, Link
 from foveal.follow.recording import recording
 from foveal.follow.settings import Settings
-from foveal.follow.steps import Step
+from foveal.follow.steps import FRESH_S, Step
 from foveal.follow.targets import Target
 from foveal.runtime.addresses import Address, public_name, scheme_of
 from foveal.runtime.model import load

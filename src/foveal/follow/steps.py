@@ -16,6 +16,8 @@ class Command(NamedTuple):
 
 
 STOP = Command(0.0, 0.0)
+FRESH_S = 0.45
+"""How long after its frame's capture a command holds. The stop that follows is then out within 0.5 s."""
 
 
 class Sight(NamedTuple):
