@@ -3,13 +3,17 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeAlias
 
 from foveal.follow.controller import limited
 from foveal.follow.settings import Settings
 from foveal.follow.steps import FRESH_S, STOP, Step
+
+Tell: TypeAlias = Callable[[str], None]
+"""Shows the user a message."""
 
 PERIOD_S = 1 / 15
 

@@ -12,9 +12,9 @@ from foveal.core.depth import Depth
 from foveal.core.errors import FovealError
 from foveal.follow.candidates import Finder
 from foveal.follow.follower import Follower
-from foveal.follow.links import Tell, open_link, quadsim
+from foveal.follow.links import open_link, quadsim
 from foveal.follow.links.json_lines import Printer
-from foveal.follow.loop import CommandLoop, Link
+from foveal.follow.loop import CommandLoop, Link, Tell
 from foveal.follow.recording import recording
 from foveal.follow.settings import Settings
 from foveal.follow.steps import FRESH_S, Step

@@ -44,14 +44,14 @@ def told():
 
 
 @pytest.fixture
-def server(told):
+def link(told):
     with QuadSim("quadsim://:0", told.append) as serving:
         yield serving
 
 
 @contextmanager
-def simulator(server, **options):
-    url = f"ws://127.0.0.1:{server.port}/socket.io/?EIO=4&transport=websocket"
+def simulator(link, **options):
+    url = f"ws://127.0.0.1:{link.server.port}/socket.io/?EIO=4&transport=websocket"
     with connect(url, proxy=None, **options) as client:
         opening = client.recv(PATIENCE_S)
         assert (opening[0], json.loads(opening[1:])["upgrades"], client.recv(PATIENCE_S)) == ("0", [], "40")
@@ -65,12 +65,12 @@ def said_to(client):
     return [json.loads(message[2:])[0] for message in iter(lambda: client.recv(PATIENCE_S), "3")]
 
 
-def test_an_engine_io_3_client_is_told_where_the_target_is_and_that_it_is_lost(server, monkeypatch):
-    monkeypatch.setattr(run.quadsim, "QuadSim", lambda *_: nullcontext(server))
+def test_an_engine_io_3_client_is_told_where_the_target_is_and_that_it_is_lost(link, monkeypatch):
+    monkeypatch.setattr(run.quadsim, "QuadSim", lambda *_: nullcontext(link))
     client, heard = socketio.Client(reconnection=False), queue.Queue()
     for name in ("object_detected", "object_lost"):
         client.on(name, lambda fields, name=name: heard.put((name, fields)))
-    client.connect(f"http://127.0.0.1:{server.port}", transports=["websocket"])
+    client.connect(f"http://127.0.0.1:{link.server.port}", transports=["websocket"])
     steps = run.follow_target("quadsim://:0", "hero", model=Spotter())
     until(lambda: client.emit("sensor_frame", sensor_frame()) or (next(steps) and not heard.empty()))
     steps.close()
@@ -82,12 +82,12 @@ def test_an_engine_io_3_client_is_told_where_the_target_is_and_that_it_is_lost(s
     client.disconnect()
 
 
-def test_frames_never_queue_and_each_is_answered_once(server):
-    with simulator(server) as client:
+def test_frames_never_queue_and_each_is_answered_once(link):
+    with simulator(link) as client:
         for _ in range(5):
             client.send(event(sensor_frame()))
         assert said_to(client) == []
-        shot, depth_m = next(iter(server))
+        shot, depth_m = next(iter(link))
         assert (shot.number, depth_m[96, 192], depth_m[0, 0]) == (4, pytest.approx(10), 0)
         hidden = replace(moving(4), state="hidden", box=None, fix=None)
         for steps, events in (
@@ -96,22 +96,22 @@ def test_frames_never_queue_and_each_is_answered_once(server):
             ([replace(hidden, state="lost")] * 3, ["object_lost"]),
         ):
             for step in steps:
-                server.send(step)
+                link.send(step)
             assert said_to(client) == events
 
 
-def test_a_client_that_returns_gets_no_answer_to_its_old_frame(server, told):
-    frames = iter(server)
-    with simulator(server) as client:
+def test_a_client_that_returns_gets_no_answer_to_its_old_frame(link, told):
+    frames = iter(link)
+    with simulator(link) as client:
         client.send(event(sensor_frame()))
         old, _ = next(frames)
         client.send("41")
         until(lambda: "has left" in told[-1])
-    with simulator(server) as client:
-        server.send(moving(old.number))
+    with simulator(link) as client:
+        link.send(moving(old.number))
         assert said_to(client) == []
         client.send(event(sensor_frame()))
-        server.send(moving(next(frames)[0].number))
+        link.send(moving(next(frames)[0].number))
         assert said_to(client) == ["object_detected"]
 
 
@@ -131,27 +131,27 @@ def test_a_client_that_returns_gets_no_answer_to_its_old_frame(server, told):
     ],
     ids=range(10),
 )
-def test_a_malformed_message_is_named_and_the_next_frame_is_taken(server, message, monkeypatch):
-    with simulator(server) as client:
+def test_a_malformed_message_is_named_and_the_next_frame_is_taken(link, message, monkeypatch):
+    with simulator(link) as client:
         monkeypatch.setattr(
-            server, "_tell", lambda text: "left out" in text and client.send(event(sensor_frame()))
+            link.server, "_tell", lambda text: "left out" in text and client.send(event(sensor_frame()))
         )
         client.send(message)
-        assert next(iter(server))[0].picture.shape == (256, 256, 3)
-        assert server._complaints == 1
+        assert next(iter(link))[0].picture.shape == (256, 256, 3)
+        assert link.server._complaints == 1
 
 
-def test_an_oversized_message_cuts_the_client_off_but_not_for_good(server, told):
-    with simulator(server) as client, pytest.raises(ConnectionClosed):
+def test_an_oversized_message_cuts_the_client_off_but_not_for_good(link, told):
+    with simulator(link) as client, pytest.raises(ConnectionClosed):
         client.send("4" * 5_000_000) or client.recv(PATIENCE_S)
     until(lambda: "over 4 MB" in told[-1])
-    with simulator(server) as client:
+    with simulator(link) as client:
         assert said_to(client) == []
 
 
-def test_it_serves_loopback_and_no_web_page_and_names_a_port_in_use(server):
-    assert server.name == f"quadsim://127.0.0.1:{server.port}"
+def test_it_serves_loopback_and_no_web_page_and_names_a_port_in_use(link):
+    assert link.server.name == f"quadsim://127.0.0.1:{link.server.port}"
     with pytest.raises(InvalidStatus, match="403"):
-        simulator(server, origin="http://page.invalid").__enter__()
+        simulator(link, origin="http://page.invalid").__enter__()
     with pytest.raises(FovealError, match="can't be served"):
-        QuadSim(server.name, print)
+        QuadSim(link.server.name, print)

@@ -1,41 +1,26 @@
-"""The ways that commands reach a vehicle, a file each, and the `wires` that carry their bytes."""
+"""The ways that commands reach a vehicle, a file each. `wires` and `socket_io` carry their bytes."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import TypeAlias
+from contextlib import AbstractContextManager
+from importlib import import_module
 
 from foveal.core.errors import FovealError
-from foveal.core.extras import require_extra
-from foveal.follow.links import wires
-from foveal.follow.links.json_lines import JsonLines
-from foveal.follow.loop import Link
+from foveal.follow.loop import Link, Tell
 from foveal.runtime.addresses import public_name, scheme_of
 
-Tell: TypeAlias = Callable[[str], None]
-
-
-def _mavlink(wire: wires.Wire, tell: Tell) -> Link:
-    require_extra("mavlink", ["pymavlink"], "a MAVLink link")
-    from foveal.follow.links.mavlink import Mavlink
-
-    return Mavlink(wire, tell)
-
-
-LINKS: dict[str, tuple[Callable[[str], wires.Wire], Callable[[wires.Wire, Tell], Link]]] = {
-    "json": (wires.Tcp, lambda wire, _: JsonLines(wire)),
-    "mavlink": (wires.Udp, _mavlink),
-    "mavlink+listen": (wires.UdpListener, _mavlink),
-    "mavlink+tcp": (wires.Tcp, _mavlink),
-    "mavlink+serial": (wires.Serial, _mavlink),
+# Each scheme's file here. It has `connect(url, tell)`, and is imported only when it is asked for.
+LINKS = {
+    "json": "json_lines",
+    "mavlink": "mavlink",
+    "mavlink+listen": "mavlink",
+    "mavlink+tcp": "mavlink",
+    "mavlink+serial": "mavlink",
 }
 
 
-@contextmanager
-def open_link(url: str, tell: Tell) -> Iterator[Link]:
+def open_link(url: str, tell: Tell) -> AbstractContextManager[Link]:
     """A link whose far end has answered. `tell` gets its messages."""
     if (scheme := scheme_of(url)) not in LINKS:
         remedy = f"Start it with {', '.join(f'{name}://' for name in LINKS)}; quadsim:// goes as the source"
         raise FovealError(public_name(url), "is not a kind of link that Foveal has", remedy)
-    connect, speak = LINKS[scheme]
-    with closing(connect(url)) as wire:
-        yield speak(wire, tell)
+    link: AbstractContextManager[Link] = import_module(f"{__name__}.{LINKS[scheme]}").connect(url, tell)
+    return link

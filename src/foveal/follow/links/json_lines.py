@@ -3,10 +3,19 @@
 import json
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TextIO
 
-from foveal.follow.links.wires import Wire
+from foveal.follow.links.wires import Tcp, Wire
+from foveal.follow.loop import Link, Tell
 from foveal.follow.steps import STOP, Step
+
+
+@contextmanager
+def connect(url: str, tell: Tell) -> Iterator[Link]:
+    with closing(Tcp(url)) as wire:
+        yield JsonLines(wire)
 
 
 def line(step: Step, **more: float) -> str:

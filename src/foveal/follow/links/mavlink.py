@@ -2,16 +2,27 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
-from pymavlink.dialects.v20 import common
-
 from foveal.core.errors import FovealError
+from foveal.core.extras import require_extra
 from foveal.follow.links import wires
-from foveal.follow.loop import PERIOD_S
+from foveal.follow.loop import PERIOD_S, Link, Tell
 from foveal.follow.steps import Step
+from foveal.runtime.addresses import scheme_of
 
+require_extra("mavlink", ["pymavlink"], "a MAVLink link")
+
+from pymavlink.dialects.v20 import common  # noqa: E402
+
+_WIRES: dict[str | None, Callable[[str], wires.Wire]] = {
+    "mavlink": wires.Udp,
+    "mavlink+listen": wires.UdpListener,
+    "mavlink+tcp": wires.Tcp,
+    "mavlink+serial": wires.Serial,
+}
 _VELOCITY_AND_YAW_RATE = 0b101_1100_0111  # a set bit means "ignore": position, acceleration and yaw
 _ON_THE_SURFACE = _VELOCITY_AND_YAW_RATE | common.POSITION_TARGET_TYPEMASK_VZ_IGNORE
 _SURFACE_TYPES = (common.MAV_TYPE_GROUND_ROVER, common.MAV_TYPE_SURFACE_BOAT)
@@ -20,10 +31,16 @@ _READ_BYTES = 2**14  # for each turn of the loop, so that a flood can't hold up 
 _MOST_READS = 256
 
 
+@contextmanager
+def connect(url: str, tell: Tell) -> Iterator[Link]:
+    with closing(_WIRES[scheme_of(url)](url)) as wire:
+        yield Mavlink(wire, tell)
+
+
 class Mavlink:
     """Speaks as the onboard computer of the first autopilot whose heartbeat it hears."""
 
-    def __init__(self, wire: wires.Wire, tell: Callable[[str], None]) -> None:
+    def __init__(self, wire: wires.Wire, tell: Tell) -> None:
         self._wire, self._tell = wire, tell
         self._codec = common.MAVLink(wire, 1, common.MAV_COMP_ID_ONBOARD_COMPUTER)
         self._codec.robust_parsing = True
