@@ -6,6 +6,7 @@ own. Whoever is seen beside the target is not the target, however alike they are
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -74,6 +75,7 @@ class _View:
         parts = np.array([track.surprise(self.boxes, self.time_s, self.size.width), np.divide(unlike, _KEEP)])
         return np.where((parts < 1).all(axis=0), parts.sum(axis=0), np.inf)
 
+    @cached_property
     def covered(self) -> Floats:
         """The share of each row's box that each column's covers."""
         return np.asarray(intersection(self.boxes, self.boxes) / area(self.boxes)[:, None])
@@ -132,7 +134,7 @@ class Lock:
 
     def _move_target(self, target: Track, view: _View, own: int) -> Sight:
         unlike, shown = self._fit(target, view, own)
-        if unlike < _RETAKE and shown == 1 and view.found[own].sure and view.covered()[own].sum() < 1.2:
+        if unlike < _RETAKE and shown == 1 and view.found[own].sure and view.covered[own].sum() < 1.2:
             target.learn(view.looks[own], -math.expm1((target.seen_s - view.time_s) / _LOOK_MEMORY_S))
         target.move(view.found[own], view.time_s)
         self._whole_px = (target.box[3] - target.box[1]) / shown
@@ -151,9 +153,8 @@ class Lock:
         return min(whole[0], unlike + _PART_DOUBT), float(max(share, seeming_share))
 
     def _move_others(self, view: _View, own: int | None, theirs: dict[int, _Other]) -> None:
-        covered = view.covered()
         for column, (candidate, look) in enumerate(zip(view.found, view.looks, strict=True)):
-            beside = own is not None and covered[column, own] < 0.5
+            beside = own is not None and view.covered[column, own] < 0.5
             if other := theirs.get(column):
                 other.frames_alike *= self._last_frame_s - other.seen_s < _PROOF_S  # glimpses don't add up
                 other.move(candidate, view.time_s)

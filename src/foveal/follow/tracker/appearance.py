@@ -10,7 +10,7 @@ from foveal.follow.tracker.match import Match
 from foveal.follow.tracker.outline import Outline
 from foveal.follow.tracker.position import WINDOW, PositionFilter, sides_in_window, window
 from foveal.follow.tracker.scale import ScaleFilter
-from foveal.follow.tracker.search import Thumbnail
+from foveal.follow.tracker.thumbnail import Thumbnail
 
 _COLOUR_SHARE = 0.2
 _REACH_EXTENTS = 1.5

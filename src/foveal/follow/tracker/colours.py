@@ -90,10 +90,9 @@ def _inside_and_around(frame: Frame, place: Place) -> tuple[Floats, Floats]:
     bins = _bins(frame.patch(outer, size))
     x, y = (np.abs(np.linspace(-1, 1, size.width)) * ratio for ratio in outer.sides / place.sides)
     reach = np.maximum(x, y[:, None])
-    inside, around = (bins[where] for where in (reach <= max(0.8, reach.min()), reach > 1))
-    return np.bincount(inside, minlength=_BINS) / inside.size, np.bincount(
-        around, minlength=_BINS
-    ) / around.size
+    parts = (bins[where] for where in (reach <= max(0.8, reach.min()), reach > 1))
+    inside, around = (np.bincount(part, minlength=_BINS) / part.size for part in parts)
+    return inside, around
 
 
 def _blur(spread: float) -> Floats:
