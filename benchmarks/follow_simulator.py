@@ -1,14 +1,14 @@
 """Follow the target through simulated crowds with a model of `foveal demo`, and time the follower."""
 
-import mmap
 import time
 from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 import cyclopts
 import numpy as np
+import psutil
 
 import foveal
 from foveal.core.pictures import Picture, Size
@@ -42,29 +42,33 @@ def target_box(outing: Outing) -> np.ndarray:
 
 @app.command
 def crowds(
-    model: Path, /, *, first_seed: int = 5000, seeds: int = 20, seconds: float = 60, one_class: bool = False
+    model: Path, /, *, first_seed: int = 9000, seeds: int = 20, seconds: float = 60, one_class: bool = False
 ) -> None:
     """Print the share of frames of each kind, by seed and in all.
 
     Args:
         model: A detector of `person` and `target`.
-        first_seed: The demo learns from seeds under 400, and the follower was tuned on 1000 to 1015.
+        first_seed: The demo learns from seeds under 400, and the follower was tuned on 1000 to 1199.
         seeds: How many outings.
         seconds: The length of each.
         one_class: Merge the classes, and pick the target by its box in the first frame.
     """
-    loaded, tallies = foveal.load(model, "detect"), []
+    loaded, outings = foveal.load(model, "detect"), []
     for seed in range(first_seed, first_seed + seeds):
         outing = Outing(seed)
         follower = Follower(target_box(outing), Everyone(loaded)) if one_class else Follower(TARGET, loaded)
-        tallies.append(tally(trial(follower, outing, seconds)))
-        show(f"seed {seed}", tallies[-1])
-    show("all", Tally(*np.sum(tallies, axis=0).tolist()))
+        outings.append([tally([moment]) for moment in trial(follower, outing, seconds)])
+        show(f"seed {seed}", outings[-1:])
+    show("all", outings)
 
 
-def show(title: str, counts: Tally) -> None:
+def show(title: str, outings: list[list[Tally]]) -> None:
+    """From a tally for each frame of each outing."""
+    counts = Tally(*np.sum(outings, axis=(0, 1)).tolist())
+    spells = [sum(run) for frames in outings for _, run in groupby(frame.on_stranger for frame in frames)]
     shares = ", ".join(f"{name} {share:.1%}" for name, share in counts.shares().items())
-    print(f"{title}: {shares}; {counts.on_stranger} of {counts.frames} frames on a stranger", flush=True)
+    astray = f"{counts.on_stranger} of {counts.frames} frames on a stranger, at most {max(spells)} in a row"
+    print(f"{title}: {shares}; {astray}", flush=True)
 
 
 @app.command
@@ -109,8 +113,8 @@ def endurance(*, frames: int = 100_000) -> None:
         for number, frame in islice(shots, frames // 5):
             follower.step(frame.picture, number / FRAMES_A_SECOND)
         each_ms = 1000 * (time.process_time() - start_s) / (frames // 5)
-        pages = int(Path("/proc/self/statm").read_text().split()[1])
-        print(f"to frame {number + 1}: {each_ms:.2f} ms a frame, {pages * mmap.PAGESIZE / 2**20:.1f} MB")
+        used_mb = psutil.Process().memory_info().rss / 2**20
+        print(f"to frame {number + 1}: {each_ms:.2f} ms a frame, {used_mb:.1f} MB")
 
 
 if __name__ == "__main__":

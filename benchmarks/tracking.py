@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import time
 import venv
@@ -61,8 +62,7 @@ def use_mobilenet() -> None:
     from foveal.models.weights import fetch_weights, read_weights
 
     torch.set_num_threads(1)
-    network = mobilenet.MobileNet(read_weights(fetch_weights(mobilenet.REPOSITORY))).eval()
-    network.stages = network.stages[:3]
+    network = mobilenet.MobileNet(read_weights(fetch_weights(mobilenet.REPOSITORY)), stride=8).eval()
 
     @torch.inference_mode()
     def describe(patch: Picture) -> Floats:
@@ -78,7 +78,7 @@ def use_mobilenet() -> None:
 
 def read_truth(path: Path) -> Floats:
     """OTB's rows are x, y, width and height, counted from 1. TLP's have the frame before and a flag after."""
-    rows = np.loadtxt(path.read_text().replace(",", " ").splitlines())
+    rows = np.loadtxt(path.read_text("utf-8").replace(",", " ").splitlines())
     return from_xywh(rows - [1, 1, 0, 0] if rows.shape[1] == 4 else rows[:, 1:5])
 
 
@@ -95,7 +95,7 @@ def track(frames: list[Path], box: Floats) -> dict[str, Any]:
 
 
 def track_with_peer(frames: list[Path], box: Floats, environment: Path) -> dict[str, Any]:
-    python = environment / "bin" / "python"
+    python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(environment, with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "-q", "opencv-contrib-python-headless"], check=True)
@@ -105,7 +105,7 @@ def track_with_peer(frames: list[Path], box: Floats, environment: Path) -> dict[
     kept = environment / f"{hashlib.sha256(job).hexdigest()}.json"
     if not kept.exists():
         kept.write_bytes(subprocess.check_output([python, HERE / "peer_csrt.py"], input=job))
-    return json.loads(kept.read_text())
+    return json.loads(kept.read_bytes())
 
 
 def score(run: dict[str, Any], truth: Floats) -> dict[str, float]:
