@@ -18,9 +18,9 @@ from foveal.core.boxes import Floats, area, from_xywh, intersection, sides
 from foveal.core.masks import BACKGROUND, Segmentation
 from foveal.core.pictures import read_picture
 from foveal.core.results import Objects
+from foveal.core.sampling import evenly
 from foveal.data import Sample, read_dataset, training_split
 from foveal.evaluation.suspects import CRITICS, Suspect, rank_suspects
-from foveal.report.exploring.spread import evenly
 
 app = cyclopts.App()
 CHANGES = ("saved again", "resized", "mirrored", "cropped", "all")

@@ -19,8 +19,8 @@ import numpy as np
 import foveal
 from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Size, read_picture, write_picture
+from foveal.core.sampling import evenly
 from foveal.data import read_dataset, select_split
-from foveal.export.scoring import spread
 from foveal.runtime.engine import Tensors, engines_for, processor
 from foveal.runtime.prediction import as_shown
 from foveal.runtime.preprocessing import resize
@@ -195,7 +195,7 @@ def floors(
     each_s = min(time_calls(partial(network, inputs(paths[0])), warming=0))
     # An equal number for each core, so that none is idle at the end.
     wanted = min(MOST_FOR_FLOOR, len(paths), round(FLOOR_S / each_s * cores()))
-    sample = spread(paths, max(1, wanted // cores()) * cores())
+    sample = evenly(paths, max(1, wanted // cores()) * cores())
     return {
         "pictures": count,
         "network_s": scaled(network, list(map(inputs, sample)), engines[0].callers),

@@ -13,10 +13,11 @@ from foveal.core.console import stderr
 from foveal.core.errors import FovealError, Unreadable
 from foveal.core.extras import require_extra
 from foveal.core.files import require_outside, writing
+from foveal.core.sampling import evenly
 from foveal.data import Sample
 from foveal.evaluation.seen import Seen
 from foveal.export.origin import RECORD_NAME, find_origin
-from foveal.export.scoring import Metrics, score, spread, worst_score
+from foveal.export.scoring import Metrics, score, worst_score
 from foveal.export.targets import TARGETS
 from foveal.runtime.engine import Tensors, choose_engine, graph_files, is_int8
 from foveal.runtime.model import Model, load
@@ -59,7 +60,7 @@ def export_model(
     quantizing = int8 and not is_int8(graph)
     _require_possible(graph, to, quantizing)
     origin = find_origin(source.folder, source.card, [data] if isinstance(data, str | Path) else data, val)
-    validation = spread(origin.split.val, _MOST_VALIDATED)
+    validation = evenly(origin.split.val, _MOST_VALIDATED)
     with _new_folder(out, origin.split.roots) as draft, TemporaryDirectory() as scratch:
         say(f"Scoring {source.folder} on {len(validation)} pictures, from {origin.split.source}")
         before, images = score(source, validation)
@@ -128,7 +129,7 @@ def _int8_tries(
     from foveal.export.quantizing import Quantizer, layers_in
 
     name = source.card.graphs[0].file
-    if not (inputs := list(_inputs(source, spread(training, _MOST_CALIBRATED)))):
+    if not (inputs := list(_inputs(source, evenly(training, _MOST_CALIBRATED)))):
         raise FovealError(training[0].path, "can't be read, nor can the others", "Run `foveal check`")
     say(f"Calibrating int8 on {len(inputs)} training pictures")
     quantizer = Quantizer(source.folder / name, inputs, scratch)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
-
-import numpy as np
+from typing import Any, TypeAlias
 
 from foveal.data import Sample
 from foveal.evaluation.pairs import Pairs
@@ -13,7 +11,6 @@ from foveal.runtime.engine import engines_for
 from foveal.runtime.model import Model, load
 
 Metrics: TypeAlias = dict[str, float]
-Item = TypeVar("Item")
 
 
 def worst_score(
@@ -36,8 +33,3 @@ def score(model: Model[Any], samples: Sequence[Sample]) -> tuple[Metrics, int]:
     if not pairs.read:
         raise pairs.faults[0]
     return {name: metrics[name] for name in protocol.judged_by}, len(pairs.read)
-
-
-def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """Evenly through the list, which is in order of class or of time."""
-    return [items[row] for row in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,12 +10,11 @@ from markupsafe import Markup
 
 from foveal.core.boxes import Floats, sides
 from foveal.core.pictures import Picture
+from foveal.core.sampling import evenly
 from foveal.data import Dataset, Sample
 from foveal.report.charts import histogram
 from foveal.report.exploring.classes import unit
 from foveal.report.markup import Section, render
-
-Item = TypeVar("Item")
 
 _MAPS_SHOWN = 11
 _MASKS_READ = 300
@@ -43,12 +42,6 @@ class _Spread(NamedTuple):
     counts: list[int]
     sides_px: Floats
     places: Mapping[str, Floats]
-
-
-def evenly(items: Sequence[Item], most: int) -> list[Item]:
-    """No more than `most`, from all along the sequence."""
-    count = min(most, len(items))
-    return [items[step * len(items) // count] for step in range(count)]
 
 
 def sections(dataset: Dataset) -> list[Section]:

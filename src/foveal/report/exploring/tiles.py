@@ -14,12 +14,12 @@ from foveal.core.errors import Unreadable
 from foveal.core.masks import BACKGROUND
 from foveal.core.parallel import cores, map_ahead
 from foveal.core.pictures import Picture, Size
+from foveal.core.sampling import Item, evenly
 from foveal.data import Dataset, Sample
 from foveal.data.checking.leaks import Duplicate
 from foveal.data.previews import preview
 from foveal.evaluation.audit import Audit
 from foveal.evaluation.suspects import Suspect
-from foveal.report.exploring.spread import Item, evenly
 from foveal.report.markup import Section, counted, render
 
 _SIDE_PX, _SMALL_SIDE_PX = 520, 224
