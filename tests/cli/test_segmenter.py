@@ -35,6 +35,14 @@ def test_predict_writes_labels_that_check_reads_and_never_overwrites_them(foveal
     assert "--out" in foveal("predict", "model", "in", "--labels", "masks")[2]
 
 
+@pytest.mark.parametrize("command", [("predict", "model", "in", "--labels"), ("convert", "drone", "--to")])
+def test_an_unknown_format_is_refused_with_the_choices(foveal, command):
+    status, _, message = foveal(*command, "yollo", "--out", "labelled")
+    assert (status, Path("labelled").exists()) == (2, False)
+    assert "yollo" in message
+    assert "Choose from voc, yolo, coco, masks" in message
+
+
 def test_eval_defaults_to_miou(foveal):
     result = json.loads(foveal("eval", "model", "drone", "--json")[1])
     assert (result["protocol"], result["images"]) == ("miou", 3)

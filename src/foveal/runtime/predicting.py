@@ -34,7 +34,7 @@ def predict(
     fails doesn't stop the next source: its fault is raised at the end.
     """
     require_within("threshold", threshold, 0, 1)
-    if labels and not out:
+    if labels is not None and not out:
         raise FovealError("--labels", "needs a folder", "Give one with --out")
     loaded = model if isinstance(model, Model) else load(model)
     sources = [sources] if isinstance(sources, str | int | Path) else sources
@@ -43,7 +43,7 @@ def predict(
         return _Pass(loaded, threshold, quiet).over(list(found))
     moving = {source: name for source, name in found.items() if is_moving(source)}
     require_apart(Path(out), [Path(str(source)) for source in sources if not is_camera_or_url(source)])
-    if labels:
+    if labels is not None:
         return _labelled(_Pass(loaded, threshold, quiet).over(list(found)), loaded, Path(out), labels)
     pictures = {Path(str(source)): name for source, name in found.items() if source not in moving}
     videos = video_paths(moving, Path(out)) if moving else {}

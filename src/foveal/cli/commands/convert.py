@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
 
 import foveal
 from foveal.cli import output
@@ -13,7 +12,7 @@ def command(
     data: Path,
     /,
     *,
-    to: Literal["voc", "yolo", "coco", "masks"],
+    to: str,
     out: Path,
     task: str | None = None,
     ignore: Ignore = (),
@@ -23,7 +22,7 @@ def command(
 
     Args:
         data: A folder of labelled pictures, its label file, or a zip archive.
-        to: The format to write.
+        to: The format to write, such as voc, yolo, coco or masks.
         out: A new folder, outside the data.
         task: detect for boxes, or segment for outlines or masks; otherwise what the labels suit.
     """

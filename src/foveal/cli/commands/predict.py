@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Literal
 
 import foveal
 from foveal.cli import output
@@ -16,7 +15,7 @@ def command(
     /,
     *,
     out: Path | None = None,
-    labels: Literal["voc", "yolo", "coco", "masks"] | None = None,
+    labels: str | None = None,
     threshold: float | None = None,
     json: Json = False,
 ) -> None:
@@ -26,7 +25,7 @@ def command(
         model: A run's or an export's folder.
         sources: Pictures, meshes, videos, folders of them, a camera's number, or a stream's URL.
         out: A folder for copies with the results drawn, and for a segmenter's masks.
-        labels: Write --out as a data set in this format, to be corrected, in place of drawings.
+        labels: Write --out as a data set to correct, in a format such as voc, yolo, coco or masks.
         threshold: The lowest score to report; otherwise the one that training stored.
     """
     with closing(foveal.predict(model, sources, out=out, labels=labels, threshold=threshold)) as outcomes:
