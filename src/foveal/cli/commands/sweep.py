@@ -35,9 +35,6 @@ def command(
         data: A folder of labelled pictures or of meshes, or its label file.
         space: What to vary: NAME=V1,V2 or NAME=LOW..HIGH.
     """
-    from foveal.training.run import require_training_packages
-
-    require_training_packages()
     from foveal.report.sweep import describe
     from foveal.sweeping.space import parse_space
 
