@@ -60,10 +60,12 @@ DEMO = "{all}/demo/demo/detector"
 # In order: an entry may use the run that an earlier one left.
 ENTRIES = {
     "aquarium": trained("aquarium", "--model accurate --minutes 3", "--split val"),
-    "aquarium-fast": trained("aquarium", "--model fast --minutes 15", "--split val"),
+    "aquarium-fast": trained("aquarium", "--model fast --minutes 5", "--split val"),
     "bccd": trained("bccd", "--model accurate --minutes 3"),
     "voc": trained("VOC2007", "--model accurate --minutes 22", "--protocol voc07"),
-    "voc-fast": trained("VOC2007", "--model fast --epochs 3", "--protocol voc07"),
+    "voc-fast": trained("VOC2007", "--model fast --epochs 9", "--protocol voc07"),
+    **{f"potholes-{each}": trained("potholes", f"--minutes {each}") for each in (1, 3, 10)},
+    **{f"raccoons-{each}": trained("raccoons", f"--minutes {each}") for each in (1, 3)},
     "modelnet": trained("ModelNet10", "--minutes 10"),
     "washington": trained("washington", "--model accurate --epochs 12", split_by="washington"),
     "washington-fast": trained("washington", "--model fast --epochs 20", split_by="washington"),
@@ -99,7 +101,7 @@ ENTRIES = {
     "primitives": Entry(
         ("make_splits.py modelnet {data}/ModelNet10 {own}/data", "primitives.py {own}/data --out {own}/runs")
     ),
-    "render": script("render_speed.py {data}/modelnet10_sample", "pyrender"),
+    "render": script("render_speed.py {data}/modelnet10_sample --repeats 5", "pyrender"),
     "tracking": script("tracking.py {data}/OTB/*/groundtruth_rect*.txt", "csrt"),
     "follow-crowds": script(f"follow_simulator.py crowds {DEMO}"),
     "follow-speed": script(f"follow_simulator.py speed {DEMO}"),
