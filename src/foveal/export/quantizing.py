@@ -49,6 +49,8 @@ class Quantizer:
             # Weights use 7 bits. Without VNNI, x86 adds pairs of products in 16 bits, which 8 would overflow.
             reduce_range=True,
             activation_type=quantization.QuantType.QUInt8,
+            # A range is the mean of the pictures' own, or one outlier would coarsen every step.
+            extra_options={"CalibMovingAverage": True},
         )
 
     def by_harm(self) -> list[Block]:
