@@ -21,6 +21,7 @@ from foveal.export.scoring import Metrics, score, worst_score
 from foveal.export.targets import TARGETS
 from foveal.runtime.engine import Tensors, choose_engine, graph_files, is_int8
 from foveal.runtime.model import Model, load
+from foveal.runtime.tasks import TASKS
 
 MOST_LOSS = 0.01
 FORMAT_VERSION = 1
@@ -149,10 +150,10 @@ def _int8_tries(
 def _inputs(model: Model[Any], samples: Sequence[Sample]) -> Iterator[Tensors]:
     for number, sample in enumerate(samples):
         try:
-            views, _ = model.open(sample.path)
+            views = TASKS[model.card.task].inputs(sample.path, model.card.preprocessing)
         except Unreadable:
             continue
-        yield model.card.preprocessing.tensors(views[number % len(views)])
+        yield views[number % len(views)]
 
 
 def _write(source: Model[Any], first: Path, to: str, folder: Path) -> None:

@@ -27,6 +27,11 @@ class Task(NamedTuple):
             return [picture], original
         return self.open_whole(source, preprocessing), None
 
+    def inputs(self, source: Source, preprocessing: Preprocessing) -> list[Tensors]:
+        """What a model's first graph is given for each of those frames."""
+        frames, original = self.open(source, preprocessing)
+        return [preprocessing.tensors(frame, original and original.size) for frame in frames]
+
 
 TASKS = {
     "classify": Task(

@@ -46,8 +46,8 @@ class Features:
     def _render(self, source: Sample | View) -> Picture:
         if isinstance(source, View):
             return source.render()
-        (frame,), _ = running.TASKS[self._job.task].open(source.path, self.preprocessing)
-        return np.asarray(self.preprocessing.tensors(frame)["picture"][0])
+        (tensors,) = running.TASKS[self._job.task].inputs(source.path, self.preprocessing)
+        return np.asarray(tensors["picture"][0])
 
     def _key(self, source: Sample | View) -> str:
         return self.backbone.tensors(self._render(source))[0]

@@ -18,7 +18,7 @@ from foveal.models.dinov2 import PATCH
 from foveal.runtime import tasks as running
 from foveal.runtime.card import Graph
 from foveal.runtime.engine import Tensors, joined
-from foveal.runtime.preprocessing import Frame, Preprocessing
+from foveal.runtime.preprocessing import Preprocessing
 from foveal.training import classifying
 from foveal.training.examples import orders
 from foveal.training.examples.specimens import Specimens
@@ -154,13 +154,14 @@ class AccurateClassifier(Lesson):
 
     def _visit(self, visit: _Visit) -> Tensors:
         rng, varied = np.random.default_rng(visit.seed), self._job.varied and visit.number > 0
-        return self._encode(self._specimens.load(visit.sample).view(rng, varied=varied))
+        return self._encode(
+            self.preprocessing.tensors(self._specimens.load(visit.sample).view(rng, varied=varied))
+        )
 
     def _read(self, sample: Sample) -> Tensors:
-        frames, _ = running.TASKS["classify"].open(sample.path, self.preprocessing)
-        return joined(list(map(self._encode, frames)))
+        views = running.TASKS["classify"].inputs(sample.path, self.preprocessing)
+        return joined(list(map(self._encode, views)))
 
-    def _encode(self, frame: Frame) -> Tensors:
-        tensors = self.preprocessing.tensors(frame)
+    def _encode(self, tensors: Tensors) -> Tensors:
         tensors = {**tensors, **self._backbone.tensors(tensors["picture"][0])[1]}
         return {name: tensors[name] for name in self.inputs}

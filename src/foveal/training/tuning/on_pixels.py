@@ -68,8 +68,7 @@ class OnPixels(Lesson, Generic[Held]):
         return self._inputs[sample]
 
     def _read(self, sample: Sample) -> Tensors:
-        frames, _ = running.TASKS[self.job.task].open(sample.path, self.preprocessing)
-        return joined([self.preprocessing.tensors(frame) for frame in frames])
+        return joined(running.TASKS[self.job.task].inputs(sample.path, self.preprocessing))
 
     def _affordable(self) -> int:
         """How many validation pictures there is time and memory for."""
