@@ -183,6 +183,7 @@ def plot(results: dict[str, Any]) -> Figure:
     for axes in (bars, points):
         axes.set_xlabel("Median milliseconds from frame to result")
         axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
     figure.suptitle("{data}, a frame of {frame[0]} x {frame[1]}, on {machine}".format_map(results), size=10)
     return figure
 
