@@ -14,6 +14,7 @@ from foveal.data.splitting.selection import with_role
 from foveal.models import dinov2
 from foveal.models.weights import fetch_weights
 from foveal.runtime.depth_encoding import DepthEncoding
+from foveal.training.examples.orders import fair_sample
 from foveal.training.examples.specimens import Specimens
 from foveal.training.frozen.backbone import Backbone, quantized
 from foveal.training.settings import Settings
@@ -49,7 +50,7 @@ def cross_validated(features: np.ndarray, labels: np.ndarray, folds: np.ndarray)
 def main(data: Path, *, size: int = 112, most: int = 500) -> None:
     """Print each encoding's accuracy on up to `most` depth pictures or meshes of `data`, none from test."""
     samples = with_role(read_dataset(data, "classify"), "train", None)
-    samples = [samples[row] for row in np.random.default_rng(0).permutation(len(samples))[:most]]
+    samples = fair_sample(samples, most)
     weights = fetch_weights(dinov2.REPOSITORY)
     backbone = Backbone(
         "encodings",
